@@ -1,0 +1,1 @@
+"""Bytes to molecules, in columnar batches. Imports neither Beam nor TensorFlow."""

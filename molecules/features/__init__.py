@@ -1,0 +1,1 @@
+"""Molecules to arrays. Imports neither Beam nor TensorFlow."""
