@@ -1,0 +1,9 @@
+from .batch import Block as Block
+from .batch import MoleculeBatch as MoleculeBatch
+from .batch import Rejection as Rejection
+from .formats import read_blocks as read_blocks
+from .formats import read_text as read_text
+from .inputs import find_inputs as find_inputs
+from .sdf import SdfBlock as SdfBlock
+from .structures import Structures as Structures
+from .table import TableBlock as TableBlock

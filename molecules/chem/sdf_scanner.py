@@ -1,0 +1,100 @@
+"""Cuts an SD file into blocks of whole records, starting from any byte."""
+
+import codecs
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from molecules.chem import molfile, streams
+from molecules.chem.jit import kernel
+from molecules.chem.sdf import SdfBlock
+from molecules.chem.text import DOLLAR, NEWLINE, is_blank, line_end, starts_with
+from molecules.errors import MoleculesError
+
+BLOCK_BYTES = 4 << 20
+BLOCK_RECORDS = 4096
+_DELIMITER = b"$$$$"
+
+
+def read(file: str, start: int) -> Iterator[SdfBlock]:
+    """A record's offset is that of the `$$$$` before it, so a range needs nothing to its left."""
+    with streams.open_content(file) as content:
+        encoding, head = streams.encoding_of(content), content.peek()
+        needs_recoding = encoding == "utf_16" or (b"\r" in head and b"\n" not in head)
+        if content.seekable() and not needs_recoding:
+            content.seek(max(start - 1, 0))
+            yield from _blocks(file, content.read, start, encoding)
+        elif start == 0:
+            if needs_recoding:
+                blocks = _blocks(file, _recoded(content, encoding), 0, "utf_8")
+            else:
+                blocks = _blocks(file, content.read, 0, encoding)
+            yield from (replace(block, offsets=np.zeros_like(block.offsets)) for block in blocks)
+
+
+def scan_text(text: bytes, name: str) -> SdfBlock:
+    """All the records of a text that is known to be whole."""
+    return _scan(name, text + b"\n", base=0, encoding="utf_8", is_last=True)[0]
+
+
+def _recoded(content: io.BufferedReader, encoding: str) -> Callable[[int], bytes]:
+    text = io.TextIOWrapper(content, encoding, errors="replace")
+    return lambda size: text.read(size).encode()
+
+
+def _blocks(
+    file: str, read: Callable[[int], bytes], start: int, encoding: str
+) -> Iterator[SdfBlock]:
+    base, rest = max(start - 1, 0), b""
+    while True:
+        chunk = read(BLOCK_BYTES)
+        text = rest + chunk
+        if base == start == 0 and not molfile.looks_like_molfile(text) and text.strip():
+            raise _not_sdf(file, text)
+        block, used = _scan(file, text, base, encoding, is_last=not chunk)
+        for first in range(np.searchsorted(block.offsets, start), len(block), BLOCK_RECORDS):
+            yield block[first : first + BLOCK_RECORDS]
+        if not chunk:
+            return
+        base, rest = base + used, text[used:]
+        if len(rest) > streams.MAX_RECORD_BYTES:
+            raise streams.too_long(file, f"byte {base}")
+
+
+def _not_sdf(file: str, text: bytes) -> MoleculesError:
+    beginning = text.lstrip()[:40].decode(errors="replace")
+    return MoleculesError(f"{file}: this is not an SD file or molfile; it begins {beginning!r}")
+
+
+def _scan(file: str, text: bytes, base: int, encoding: str, is_last: bool) -> tuple[SdfBlock, int]:
+    """The records that end in `text`, which lies at `base`, and how much of it is done with."""
+    view = np.frombuffer(text, np.uint8)
+    first = len(codecs.BOM_UTF8) if base == 0 and text.startswith(codecs.BOM_UTF8) else 0
+    spans, used = _find_records(view, np.flatnonzero(view == DOLLAR), first, is_last)
+    offsets, starts, ends = spans.T.copy()
+    return SdfBlock(file, base + starts, base + offsets, text, starts, ends, encoding), used
+
+
+@kernel
+def _find_records(
+    text: np.ndarray, dollars: np.ndarray, start: int, is_last: bool
+) -> tuple[np.ndarray, int]:
+    """Each record's (offset, start, end), and the newline before the last whole `$$$$` line."""
+    spans = np.empty((len(dollars) // 4 + 1, 3), np.int64)
+    count = offset = 0
+    for at in dollars:
+        if at == 0 or text[at - 1] != NEWLINE or not starts_with(text, at, _DELIMITER):
+            continue
+        end = line_end(text, at)
+        if not is_blank(text, at + len(_DELIMITER), end) or (end == len(text) and not is_last):
+            continue
+        if not is_blank(text, start, at):
+            spans[count] = offset, start, at
+            count += 1
+        offset, start = at, end + 1
+    if is_last and not is_blank(text, start, len(text)):
+        spans[count] = offset, start, len(text)
+        count += 1
+    return spans[:count], max(offset - 1, 0)
