@@ -1,0 +1,21 @@
+jobmanager.rpc.address: localhost
+taskmanager.host: localhost
+
+# A job goes on after a worker dies.
+restart-strategy.type: fixed-delay
+restart-strategy.fixed-delay.attempts: 3
+heartbeat.interval: 2 s
+
+# Flink's shell scripts derive these from one total; started without them, it needs each.
+taskmanager.numberOfTaskSlots: 1
+taskmanager.cpu.cores: 1
+taskmanager.memory.framework.heap.size: 128m
+taskmanager.memory.framework.off-heap.size: 128m
+taskmanager.memory.jvm-metaspace.size: 256m
+taskmanager.memory.jvm-overhead.max: 192m
+taskmanager.memory.jvm-overhead.min: 192m
+taskmanager.memory.managed.size: 128m
+taskmanager.memory.network.max: 128m
+taskmanager.memory.network.min: 128m
+taskmanager.memory.task.heap.size: 768m
+taskmanager.memory.task.off-heap.size: 0m
