@@ -1,1 +1,14 @@
 """From files of molecules to a trained model and predictions."""
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from molecules.inference.model import Model
+
+
+def load(model_dir: str | os.PathLike[str]) -> "Model":
+    """Load an export, or the newest one below `model_dir`, to predict without Beam."""
+    from molecules.inference.model import Model
+
+    return Model(model_dir)

@@ -4,9 +4,12 @@ URLs go through Beam's `FileSystems`. Local paths do not, so that `inspect` and 
 start without Beam, and so that a name with brackets in it is never taken for a pattern.
 """
 
+import contextlib
 import glob
 import os
 import shutil
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -120,6 +123,18 @@ def delete_folder(folder: str) -> None:
         _beam().delete(match(f"{folder}/**"))
     elif os.path.isdir(folder):
         shutil.rmtree(folder)
+
+
+@contextlib.contextmanager
+def plainly_named(folder: str) -> Iterator[str]:
+    """Another way to `folder`, for TensorFlow, which takes a checkpoint's path for a pattern."""
+    if is_url(folder) or folder == glob.escape(folder):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as temporary:
+        os.makedirs(folder, exist_ok=True)
+        os.symlink(folder, f"{temporary}/folder")
+        yield f"{temporary}/folder"
 
 
 def _beam() -> Any:

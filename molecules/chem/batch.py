@@ -46,6 +46,10 @@ class Block(ABC):
     def __getitem__(self, rows: slice) -> Self: ...
 
     @abstractmethod
+    def take(self, rows: np.ndarray) -> Self:
+        """A copy of these rows that, unlike a slice, holds on to nothing else."""
+
+    @abstractmethod
     def parse(self, id_name: str | None = None) -> "MoleculeBatch":
         """Read each record's structure. `id_name` is the item or column that identifies it."""
 

@@ -40,7 +40,7 @@ _LOWEST_CHARGE, _HIGHEST_CHARGE, _HIGHEST_VALENCE = -1, 2, 6
 def _tabulate() -> tuple[np.ndarray, np.ndarray]:
     numbers = np.zeros((256, 256), np.uint8)
     charges = _HIGHEST_CHARGE - _LOWEST_CHARGE + 1
-    hydrogens = np.full((54, charges, _HIGHEST_VALENCE + 1), -1, np.int8)
+    hydrogens = np.full((256, charges, _HIGHEST_VALENCE + 1), -1, np.int8)
     for symbol, (number, valences_by_charge) in _ELEMENTS.items():
         numbers[tuple(symbol.ljust(2, "\0").encode())] = number
         for charge, valences in valences_by_charge.items():

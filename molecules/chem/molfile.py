@@ -4,12 +4,14 @@ Left to itself, RDKit refuses some harmless slips and reads past some harmful on
 """
 
 import re
+from collections.abc import Mapping
 
 from molecules.chem.batch import RecordError
 from molecules.chem.structures import MAX_ATOMS
 from molecules.chem.v2000 import RADICAL_CODE
 
 RUN_TOGETHER = "several molecules with no $$$$ between them"
+V3000_COUNTS = "  0  0  0  0  0  0  0  0  0  0999 V3000"
 
 _COUNTS = r"(?:[ \d]{2}\d[ \d]{2}\d[ \d]*(?:[Vv][23]000)?|.*V3000)[ \t\r]*$"
 _ATOM = r"(?: *-?\d*\.\d+){3} +[A-Za-z*]"
@@ -42,6 +44,30 @@ def as_one_record(text: str | bytes) -> bytes:
     """A whole record, ending in a newline and without its `$$$$`."""
     record = text.encode(errors="replace") if isinstance(text, str) else text
     return _LAST_DELIMITER.sub(b"", record) + b"\n"
+
+
+def format_items(items: Mapping[str, str]) -> str:
+    """Data items whose text cannot end an item or a record, or begin another."""
+    text = ""
+    for name, value in items.items():
+        lines = [re.sub(r"^(?=\$\$\$\$|>.*<)", " ", line) for line in value.splitlines()]
+        text += "\n".join([f"> <{' '.join(name.split())}>", *filter(str.strip, lines), "\n"])
+    return text
+
+
+def with_header(molfile: str, title: str) -> str:
+    """A readable molfile as it was drawn, with exactly three header lines and its `M  END`."""
+    lines = molfile.rstrip().split("\n")
+    counts = _find_counts_line(lines)
+    ending = [] if any(line.startswith("M  END") for line in lines[counts:]) else ["M  END"]
+    return "\n".join([title, *["", "", *lines][counts:], *ending, ""])
+
+
+def v2000_body(molfile: str) -> list[str]:
+    """The lines below the counts line of a readable molfile; none if it is V3000."""
+    lines = molfile.split("\n")
+    counts = _find_counts_line(lines)
+    return [] if "V3000" in lines[counts].upper() else lines[counts + 1 :]
 
 
 def tidy(molfile: str, may_be_cut: bool) -> str:
@@ -83,7 +109,7 @@ def _tidy_v3000(_: str, lines: list[str]) -> list[str]:
         raise RecordError("fewer atoms or bonds than the counts line declares")
     if sum("BEGIN ATOM" in line for line in lines) > 1:
         raise RecordError("query or template structure: it has several atom blocks")
-    return ["  0  0  0  0  0  0  0  0  0  0999 V3000", *filter(str.strip, lines)]
+    return [V3000_COUNTS, *filter(str.strip, lines)]
 
 
 def _tidy_v2000(counts: str, lines: list[str]) -> list[str]:

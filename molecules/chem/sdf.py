@@ -39,6 +39,19 @@ class SdfBlock(Block):
         columns = ("positions", "offsets", "starts", "ends")
         return replace(self, **{column: getattr(self, column)[rows] for column in columns})
 
+    def take(self, rows: np.ndarray) -> Self:
+        spans = zip(self.starts[rows], self.ends[rows], strict=True)
+        records = [self.text[start:end] for start, end in spans]
+        bounds = offsets_of([len(record) for record in records])
+        return replace(
+            self,
+            positions=self.positions[rows],
+            offsets=self.offsets[rows],
+            text=b"".join(records),
+            starts=bounds[:-1],
+            ends=bounds[1:],
+        )
+
     def parse(self, id_name: str | None = None) -> MoleculeBatch:
         table_ends = self._table_ends
         size = int((table_ends - self.starts).sum())

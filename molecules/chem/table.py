@@ -33,6 +33,10 @@ class TableBlock(Block):
             self, positions=self.positions[rows], offsets=self.offsets[rows], table=self.table[rows]
         )
 
+    def take(self, rows: np.ndarray) -> Self:
+        table = self.table.take(rows)
+        return replace(self, positions=self.positions[rows], offsets=self.offsets[rows], table=table)
+
     def parse(self, id_name: str | None = None) -> MoleculeBatch:
         smiles = self.smiles()
         offsets = offsets_of([len(text) for text in smiles])

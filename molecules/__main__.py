@@ -1,0 +1,3 @@
+from molecules.cli.main import main
+
+main()

@@ -1,0 +1,5 @@
+"""The Beam and tf.Transform layer: the source, the DoFns, extraction and preprocessing."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Training: the networks, their export, and the report on how well they do."""
