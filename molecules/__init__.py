@@ -7,8 +7,11 @@ if TYPE_CHECKING:
     from molecules.inference.model import Model
 
 
-def load(model_dir: str | os.PathLike[str]) -> "Model":
-    """Load an export, or the newest one below `model_dir`, to predict without Beam."""
+def load(model_dir: str | os.PathLike[str], *others: str | os.PathLike[str]) -> "Model":
+    """Load an export, or the newest one below `model_dir`, to predict without Beam.
+
+    With further models, each molecule gets a result from each.
+    """
     from molecules.inference.model import Model
 
-    return Model(model_dir)
+    return Model({name: name for name in map(os.fspath, (model_dir, *others))})

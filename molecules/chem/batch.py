@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
+import orjson
 
 from molecules.chem.structures import Structures
 
@@ -108,12 +109,21 @@ class MoleculeBatch:
     def accepted_rows(self) -> np.ndarray:
         return np.delete(np.arange(len(self)), list(self.reasons))
 
+    def take(self, rows: np.ndarray) -> "MoleculeBatch":
+        """A copy of some accepted rows."""
+        return MoleculeBatch(self.records.take(rows), self.structures.take(rows), {}, self.id_name)
+
     def rejection(self, row: int) -> Rejection:
         position = int(self.records.positions[row])
         return Rejection(self.records.file, position, self.ids[row], self.reasons[row])
 
     def rejections(self) -> list[Rejection]:
         return [self.rejection(row) for row in sorted(self.reasons)]
+
+    def rejection_lines(self) -> bytes:
+        return b"".join(
+            orjson.dumps(rejection._asdict()) + b"\n" for rejection in self.rejections()
+        )
 
     def rejecting(self, reasons: Mapping[int, str]) -> "MoleculeBatch":
         """This batch with more rows rejected. A row keeps the first reason it was given."""

@@ -19,7 +19,9 @@ _COUNTS_LINE, _ATOM_LINE = re.compile(_COUNTS), re.compile(_ATOM)
 _BOND_LINE = re.compile(r"(?:[ \d]{2}\d){3}")
 _PROPERTY_LINE = re.compile(r"[MVAGS]  ")
 _ANY_ATOM = re.compile(f"^(?:{_ATOM}|M  V30 BEGIN ATOM)", re.MULTILINE)
-_ANY_MARK = re.compile(rf"^(?:\$\$\$\$|M  END|{_ATOM})|V[23]000\s".encode(), re.MULTILINE)
+_ANY_MARK = re.compile(
+    rf"^(?:\$\$\$\$|M  END|{_ATOM}|[ \d]{{6,40}}V[23]000\s)".encode(), re.MULTILINE
+)
 _LAST_DELIMITER = re.compile(rb"\n\$\$\$\$\s*\Z")
 # The title stands three lines above the counts: after stray blank lines, or nowhere if stripped.
 _TITLE = re.compile(
@@ -128,7 +130,7 @@ def _tidy_v2000(counts: str, lines: list[str]) -> list[str]:
     return [
         f"{atoms:3}{bonds:3}  0  0  0  0  0  0  0  0999 V2000",
         *map(_tidy_atom_line, atom_lines),
-        *bond_lines,
+        *(line[:12] for line in bond_lines),  # The rest is for queries, and often holds junk.
         *properties,
     ]
 

@@ -1,8 +1,12 @@
-"""Structures as RDKit molecules, to draw or to write as text."""
+"""Molecules in RDKit's hands again, to be drawn or written in another format."""
 
 from rdkit import Chem, rdBase
 
+from molecules.chem import molfile
+from molecules.chem.batch import Block
+from molecules.chem.sdf import SdfBlock
 from molecules.chem.structures import DATIVE, Structures
+from molecules.chem.table import TableBlock
 
 _BOND_TYPES = {
     DATIVE: Chem.BondType.DATIVE,
@@ -27,3 +31,25 @@ def to_mol(structures: Structures, row: int) -> Chem.Mol:
     with rdBase.BlockLogs():
         Chem.SanitizeMol(mol, catchErrors=True)
         return Chem.RemoveHs(mol, sanitize=False)
+
+
+def to_smiles(records: Block, row: int) -> str:
+    """An accepted record's SMILES, with its stereochemistry: its own, if it has one."""
+    if isinstance(records, TableBlock):
+        return records[row : row + 1].smiles()[0]
+    with rdBase.BlockLogs():
+        text = molfile.tidy(to_molfile(records, row, ""), may_be_cut=False)
+        mol = Chem.MolFromMolBlock(text, strictParsing=False)
+        return Chem.MolToSmiles(mol or Chem.MolFromMolBlock(text, False, strictParsing=False))
+
+
+def to_molfile(records: Block, row: int, title: str) -> str:
+    """An accepted record's molfile: its own, if it has one, or else a 2D drawing."""
+    title = " ".join(title.split()).lstrip("$")
+    if isinstance(records, SdfBlock):
+        return molfile.with_header(records.molfile(row), title)
+    with rdBase.BlockLogs():
+        smiles = to_smiles(records, row)
+        mol = Chem.MolFromSmiles(smiles) or Chem.MolFromSmiles(smiles, sanitize=False)
+        mol.SetProp("_Name", title)
+        return Chem.MolToMolBlock(mol)

@@ -80,7 +80,11 @@ def block_from_dict(record: Mapping[str, Any]) -> Block:
         table = text_table(list(cells), [[cell] for cell in cells.values()])
         block = TableBlock("", np.zeros(1), np.zeros(1), table, SMILES_SECTION)
     else:
-        text = "".join(record[MOLFILE_SECTION]) if MOLFILE_SECTION in record else _v3000(record, origin)
+        text = (
+            "".join(record[MOLFILE_SECTION])
+            if MOLFILE_SECTION in record
+            else _v3000(record, origin)
+        )
         block = SdfBlock.from_records([text + molfile.format_items(items)], "")
     return replace(
         block,
@@ -153,7 +157,12 @@ def _v3000(molecule: Mapping[str, Any], origin: Origin) -> str:
         *(["BEGIN BOND", *map(_v3000_bond, enumerate(bonds, 1)), "END BOND"] if bonds else []),
         "END CTAB",
     ]
-    header = [" ".join(origin.title.split()), " " * 20 + "3D" * origin.is_3d, "", molfile.V3000_COUNTS]
+    header = [
+        " ".join(origin.title.split()),
+        " " * 20 + "3D" * origin.is_3d,
+        "",
+        molfile.V3000_COUNTS,
+    ]
     return "\n".join([*header, *(f"M  V30 {line}" for line in table), "M  END\n"])
 
 

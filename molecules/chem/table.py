@@ -35,7 +35,9 @@ class TableBlock(Block):
 
     def take(self, rows: np.ndarray) -> Self:
         table = self.table.take(rows)
-        return replace(self, positions=self.positions[rows], offsets=self.offsets[rows], table=table)
+        return replace(
+            self, positions=self.positions[rows], offsets=self.offsets[rows], table=table
+        )
 
     def parse(self, id_name: str | None = None) -> MoleculeBatch:
         smiles = self.smiles()

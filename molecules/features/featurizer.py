@@ -61,7 +61,9 @@ def featurize(
     return FeatureBatch(molecules, features, labels.keys, *labels.read(molecules.records))
 
 
-def _compute(structures: Structures, choice: FeatureChoice) -> tuple[pa.RecordBatch, dict[int, str]]:
+def _compute(
+    structures: Structures, choice: FeatureChoice
+) -> tuple[pa.RecordBatch, dict[int, str]]:
     # The counts are of the record as drawn, so that they mean the same in every dataset.
     counts = count_atoms(structures)
     read_as = structures if choice.keep_salts else parents(structures)

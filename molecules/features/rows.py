@@ -21,7 +21,9 @@ SCHEMA = pa.schema(
 
 def describe(molecules: MoleculeBatch, split: Split) -> pa.RecordBatch:
     structures = molecules.structures
-    atoms = np.stack([structures.elements, structures.charges.view(np.uint8), structures.hydrogens], 1)
+    atoms = np.stack(
+        [structures.elements, structures.charges.view(np.uint8), structures.hydrogens], 1
+    )
     columns = [
         [str(id_) for id_ in molecules.ids],
         *split.keys(structures),

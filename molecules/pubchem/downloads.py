@@ -40,7 +40,9 @@ def _is_final(error: BaseException) -> bool:
 
 def _retrying(request: Callable[..., Result]) -> Callable[..., Result]:
     retry = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(lambda e: isinstance(e, _NETWORK_ERRORS) and not _is_final(e)),
+        retry=tenacity.retry_if_exception(
+            lambda e: isinstance(e, _NETWORK_ERRORS) and not _is_final(e)
+        ),
         stop=tenacity.stop_after_attempt(5),
         wait=tenacity.wait_exponential(multiplier=0.5),
         reraise=True,
@@ -50,7 +52,11 @@ def _retrying(request: Callable[..., Result]) -> Callable[..., Result]:
         try:
             return retry(request, url, *args)
         except _NETWORK_ERRORS as error:
-            why = "it is not there" if isinstance(error, FileNotFoundError) else str(error) or repr(error)
+            why = (
+                "it is not there"
+                if isinstance(error, FileNotFoundError)
+                else str(error) or repr(error)
+            )
             raise MoleculesError(f"could not fetch {shown(url)}: {shown(why)}") from None
 
     return attempt

@@ -41,10 +41,14 @@ class Extracted:
     removed: list[str]
 
 
-def list_sources(sources: Sequence[str], filter_regex: str | None, max_files: int | None) -> list[str]:
+def list_sources(
+    sources: Sequence[str], filter_regex: str | None, max_files: int | None
+) -> list[str]:
     """The files that `sources` stand for, each once. `max_files` of None or -1 is all."""
     if "pubchem" in sources and max_files is None:
-        raise MoleculesError("PubChem has thousands of files: give --max-data-files N, or -1 for all")
+        raise MoleculesError(
+            "PubChem has thousands of files: give --max-data-files N, or -1 for all"
+        )
     files = list(dict.fromkeys(file for source in sources for file in _expand(source)))
     if filter_regex:
         files = [file for file in files if re.search(filter_regex, _file_name(file))]
@@ -64,7 +68,9 @@ def extract(work: WorkDir, files: Sequence[str]) -> Extracted:
         fetcher = _Fetcher(publication)
         with progress.showing("Extracting", "bytes"), ThreadPoolExecutor(_PARALLEL_FILES) as pool:
             paths = dict(zip(names, pool.map(fetcher.fetch, files, names), strict=True))
-        storage.write(staged := f"{publication.staging}/versions", json.dumps(fetcher.versions).encode())
+        storage.write(
+            staged := f"{publication.staging}/versions", json.dumps(fetcher.versions).encode()
+        )
         publication.commit(paths | {_VERSIONS: staged})
         storage.delete_folder(work / _FETCHED)
     return Extracted(
@@ -95,7 +101,8 @@ def _expand(source: str) -> list[str]:
     files = [
         url
         for url in listed
-        if inputs.suffix_of(url) in inputs.SUFFIXES and fnmatch.fnmatch(_file_name(url), pattern or "*")
+        if inputs.suffix_of(url) in inputs.SUFFIXES
+        and fnmatch.fnmatch(_file_name(url), pattern or "*")
     ]
     if not files:
         raise MoleculesError(f"no molecule file is listed at {downloads.shown(source)}")
@@ -107,7 +114,9 @@ def _numerically(file: str) -> list[int | str]:
 
 
 def _foreign_names(work: WorkDir, published: Sequence[str]) -> set[str]:
-    names = {f"{workdir.DATA}/{os.path.basename(path)}" for path in storage.children(work / workdir.DATA)}
+    names = {
+        f"{workdir.DATA}/{os.path.basename(path)}" for path in storage.children(work / workdir.DATA)
+    }
     foreign = names - set(published)
     for name in sorted(foreign):
         log.warning("%s was not extracted; it stays, and preprocess will see it too", work / name)
@@ -159,14 +168,20 @@ class _Fetcher:
 
     def _find(self, name: str, version: str) -> str | None:
         published, fetched = f"{self._folder}/{name}", f"{self._folder}/{_FETCHED}/{version}"
-        if storage.is_file(published) and self._earlier.get(name) == [version, storage.size(published)]:
+        if storage.is_file(published) and self._earlier.get(name) == [
+            version,
+            storage.size(published),
+        ]:
             return self._note(name, version, published)
         return self._note(name, version, fetched) if storage.is_file(fetched) else None
 
     def _unpack(self, file: str, name: str, version: str) -> str:
         if inputs.suffix_of(file) in inputs.SDF_SUFFIXES:
             next(read_blocks(file))  # Refuses an error page or a bomb before it fills the disk.
-        with open_content(file) as content, storage.create(draft := f"{self._staging}/{version}") as copy:
+        with (
+            open_content(file) as content,
+            storage.create(draft := f"{self._staging}/{version}") as copy,
+        ):
             while chunk := content.read(1 << 20):
                 progress.advance(copy.write(chunk))
         storage.move(draft, fetched := f"{self._folder}/{_FETCHED}/{version}")

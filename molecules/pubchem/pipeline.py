@@ -21,7 +21,6 @@ from molecules.manifest import FeatureChoice
 from molecules.pubchem.batching import BatchFn, explodes, report
 from molecules.pubchem.source import ParseSDF
 
-
 PUBCHEM_LABELS = Labels()
 
 # A feature set by name, or exactly as one or more models' manifests give it.

@@ -21,7 +21,6 @@ from molecules.features.featurizer import choose_features, schema_of
 from molecules.features.labels import Labels
 from molecules.features.split import Split
 from molecules.manifest import DatasetManifest, FeatureChoice, LabelSummary
-from molecules.publication import Publication, publishing
 from molecules.pubchem import dataset_files as files
 from molecules.pubchem import runner
 from molecules.pubchem.pipeline import SimpleFeatureExtraction
@@ -29,6 +28,7 @@ from molecules.pubchem.scaling import feature_spec_for, normalize_inputs
 from molecules.pubchem.shards import Receipt, SaveReceipt, Shard, load_receipt
 from molecules.pubchem.source import ParseSDF
 from molecules.pubchem.validation import ValidateInputData
+from molecules.publication import Publication, publishing
 from molecules.workdir import WorkDir
 
 
@@ -71,9 +71,13 @@ class _Preprocess(beam.PTransform):
         spooled = (
             pipeline
             | "Feature extraction"
-            >> SimpleFeatureExtraction(self._source, [recipe.features], recipe.labels, recipe.id_name)
-            | "Validate inputs" >> beam.ParDo(ValidateInputData(self._feature_spec, recipe.labels.keys))
-            | "Split dataset" >> beam.ParDo(files.SplitAndSpool(self._staging, recipe.split, recipe.schema))
+            >> SimpleFeatureExtraction(
+                self._source, [recipe.features], recipe.labels, recipe.id_name
+            )
+            | "Validate inputs"
+            >> beam.ParDo(ValidateInputData(self._feature_spec, recipe.labels.keys))
+            | "Split dataset"
+            >> beam.ParDo(files.SplitAndSpool(self._staging, recipe.split, recipe.schema))
         )
         shards = {
             side: spooled | f"List {side} files" >> beam.FlatMap(_shards_of, kind)
@@ -82,16 +86,20 @@ class _Preprocess(beam.PTransform):
         transform_fn = self._analyze(shards[files.TRAIN])
         transform_fn | "Write transformFn" >> tft_beam.WriteTransformFn(self._scratch)
         written = [self._transform(side, own, transform_fn) for side, own in shards.items()]
-        return (spooled, *written) | "Account" >> SaveReceipt(self._staging)
+        return (spooled, *written) | beam.Flatten() | "Account" >> SaveReceipt(self._staging)
 
     def _analyze(self, train_shards: beam.PCollection) -> Any:
         """Find the range of each count, on the training side only."""
         schema = pa.schema(self._recipe.schema.field(name) for name in self._feature_spec)
-        batches = train_shards | "Read counts" >> beam.FlatMap(files.read_spooled, sorted(schema.names))
+        batches = train_shards | "Read counts" >> beam.FlatMap(
+            files.read_spooled, sorted(schema.names)
+        )
         with tft_beam.Context(temp_dir=f"{self._scratch}/tft"):
             return (batches, self._adapter(schema)) | "Analyze" >> tft_beam.AnalyzeDataset(_scale)
 
-    def _transform(self, side: str, shards: beam.PCollection, transform_fn: Any) -> beam.PCollection:
+    def _transform(
+        self, side: str, shards: beam.PCollection, transform_fn: Any
+    ) -> beam.PCollection:
         schema = self._recipe.schema
         # Waiting for the transform_fn here keeps file names in memory, and not their content.
         batches = shards | f"Read {side} dataset" >> beam.FlatMap(
@@ -128,7 +136,9 @@ def _publish(publication: Publication, recipe: Recipe) -> DatasetManifest:
     receipt.tally.require_results()
     sizes = {side: int(receipt.sums.get(side, 0)) for side in workdir.DATASETS}
     if not sizes[files.TRAIN]:
-        raise MoleculesError(f"too few molecules: none of {receipt.tally.written} is left to train on")
+        raise MoleculesError(
+            f"too few molecules: none of {receipt.tally.written} is left to train on"
+        )
     shards = {side: receipt.named(side, f"{name}/part") for side, name in workdir.DATASETS.items()}
     dataset = DatasetManifest(
         features=recipe.features,

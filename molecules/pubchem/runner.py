@@ -25,7 +25,9 @@ def pipeline(options: PipelineOptions | None = None) -> Iterator[beam.Pipeline]:
     """A pipeline that runs when the block ends: in this process, unless `options` names a runner."""
     options = PipelineOptions([]) if options is None else copy.deepcopy(options)
     standard = options.view_as(StandardOptions)
-    standard.runner = standard.runner or ("BundleBasedDirectRunner" if standard.streaming else IN_PROCESS)
+    standard.runner = standard.runner or (
+        "BundleBasedDirectRunner" if standard.streaming else IN_PROCESS
+    )
     try:
         with beam.Pipeline(options=options) as built:
             yield built

@@ -22,5 +22,7 @@ FEATURE_SPEC = feature_spec_for(LABELS)
 
 def normalize_inputs(inputs: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
     """Scale each count to between 0 and 1. Labels, and any feature of your own, pass through."""
-    scaled = {new: tft.scale_to_0_1(inputs[raw]) for raw, new in zip(COUNTS, NORMALIZED, strict=True)}
+    scaled = {
+        new: tft.scale_to_0_1(inputs[raw]) for raw, new in zip(COUNTS, NORMALIZED, strict=True)
+    }
     return scaled | {key: value for key, value in inputs.items() if key not in COUNTS}

@@ -7,12 +7,11 @@ published. Counts travel in the same receipts, so they are exact on every runner
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Protocol
 
 import apache_beam as beam
-import orjson
 import pydantic
 from apache_beam.transforms.window import GlobalWindows
 
@@ -86,9 +85,8 @@ class WriteShards(BatchFn):
 
     def account_for(self, molecules: MoleculeBatch, written: int) -> None:
         """Write down the batch's rejections, and count its records."""
-        if rejections := molecules.rejections():
-            lines = [orjson.dumps(rejection._asdict()) + b"\n" for rejection in rejections]
-            self.write(REJECTED, b"".join(lines), beginning_of(molecules))
+        if molecules.reasons:
+            self.write(REJECTED, molecules.rejection_lines(), beginning_of(molecules))
         self.receipt.tally += Tally.of(len(molecules), written, molecules.reasons.values())
         progress.advance(len(molecules))
 
@@ -113,14 +111,14 @@ def beginning_of(molecules: MoleculeBatch) -> tuple[str, int]:
 
 
 class SaveReceipt(beam.PTransform):
-    """Adds up PCollections of receipts, for `load_receipt` to read once the pipeline is done."""
+    """Adds up the receipts, for `load_receipt` to read once the pipeline is done."""
 
     def __init__(self, staging: str) -> None:
         super().__init__()
         self._staging = staging
 
-    def expand(self, receipts: Sequence[beam.PCollection]) -> beam.PCollection:
-        return receipts | beam.Flatten() | beam.CombineGlobally(_add) | beam.Map(_save, self._staging)
+    def expand(self, receipts: beam.PCollection) -> beam.PCollection:
+        return receipts | beam.CombineGlobally(_add) | beam.Map(_save, self._staging)
 
 
 def load_receipt(staging: str) -> Receipt:

@@ -37,7 +37,7 @@ class ParseSDF(filebasedsource.FileBasedSource):
     ) -> None:
         """`file_pattern` is a file, a folder or a glob, or a list of them."""
         patterns = [file_pattern] if isinstance(file_pattern, str | os.PathLike) else file_pattern
-        self._files = find_inputs(patterns)
+        self.files = find_inputs(patterns)
         self._smiles_column = smiles_column
         self._yields_blocks = False
         super().__init__(os.fspath(patterns[0]), compression_type="uncompressed", validate=False)
@@ -70,11 +70,11 @@ class ParseSDF(filebasedsource.FileBasedSource):
         # Beam would match the pattern again, without folders and tripping over brackets.
         if self._concat_source is None:
             reader = copy.copy(self)
-            reader._files = []  # Each file's source carries a copy of this one.
+            reader.files = []  # Each file's source carries a copy of this one.
             self._concat_source: Any = concat_source.ConcatSource(
                 [
                     filebasedsource._SingleFileSource(reader, file, 0, storage.size(file))
-                    for file in self._files
+                    for file in self.files
                 ]
             )
         return self._concat_source

@@ -42,7 +42,9 @@ class ValidateInputData(BatchFn):
         self._require_features(list(element))
         for key, kind in self._scalars.items():
             if not isinstance(element.get(key, 0), kind):
-                raise MoleculesError(f"{key} is {element[key]!r}, which feature_spec does not allow")
+                raise MoleculesError(
+                    f"{key} is {element[key]!r}, which feature_spec does not allow"
+                )
         if self._labels and not any(key in element for key in self._labels):
             report([Rejection("input", 1, element.get(ID, ""), "it has no label")])
         else:
@@ -50,4 +52,6 @@ class ValidateInputData(BatchFn):
 
     def _require_features(self, present: Sequence[str]) -> None:
         if missing := [key for key in self._features if key not in present]:
-            raise MoleculesError(f"feature_spec has {missing}, but the elements have only {present}")
+            raise MoleculesError(
+                f"feature_spec has {missing}, but the elements have only {present}"
+            )

@@ -11,7 +11,8 @@ from molecules.features import rows
 from molecules.features.counts import COUNTS
 from molecules.manifest import LabelSummary, ModelManifest
 from molecules.trainer.dataset import LABELS, Dataset
-from molecules.trainer.exported import ExportedModel, Outputs
+from molecules.trainer.exported import ExportedModel
+from molecules.trainer.fitting import Outputs
 from molecules.trainer.scores import Score, new_score
 
 MODEL, FOUR_COUNTS, MEAN = "model", "four counts", "always the mean"
@@ -129,7 +130,9 @@ def assess_on_dataset(model: ExportedModel, dataset: Dataset) -> Assessment:
     assessment = Assessment(model.manifest)
     for examples in dataset.examples("eval").batch(4096):
         columns = parsed(examples, [*_DESCRIPTION, *COUNTS])
-        assessment.add(columns, model.predict_examples(examples), model.predict_four_counts(columns))
+        assessment.add(
+            columns, model.predict_examples(examples), model.predict_four_counts(columns)
+        )
     for examples in dataset.examples("train").batch(4096):
         assessment.compare(parsed(examples, _DESCRIPTION))
     return assessment

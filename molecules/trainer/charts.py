@@ -44,7 +44,9 @@ class Chart:
 
     def placed(self) -> dict[str, list[tuple[float, float]]]:
         return {
-            name: list(zip(self.x.place(points[:, 0]), SIZE - self.y.place(points[:, 1]), strict=True))
+            name: list(
+                zip(self.x.place(points[:, 0]), SIZE - self.y.place(points[:, 1]), strict=True)
+            )
             for name, points in self.series.items()
             if len(points)
         }

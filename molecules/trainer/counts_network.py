@@ -30,7 +30,10 @@ def fit(dataset: Dataset, settings: Settings) -> Fitted:
     loss_of = _loss(dataset, model)
     optimizer = keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(_LEARNING_RATE, steps))
     optimizer.build(model.trainable_variables)
-    train_counts, train_labels = tf.constant(counts[~is_held_out]), tf.constant(labels[~is_held_out])
+    train_counts, train_labels = (
+        tf.constant(counts[~is_held_out]),
+        tf.constant(labels[~is_held_out]),
+    )
 
     @tf.function(input_signature=[tf.TensorSpec([None, None], tf.int64)])
     def train_on(batches: tf.Tensor) -> tf.Tensor:
@@ -46,10 +49,14 @@ def fit(dataset: Dataset, settings: Settings) -> Fitted:
     curves: Curves = {"training": [], "validation": []}
     ends = np.unique(np.linspace(0, steps, _ROUNDS + 1, dtype=int)).tolist()
     for start, end in itertools.pairwise(ends):
-        batches = random.integers(len(train_counts), size=(end - start, settings.batch_size or BATCH_SIZE))
+        batches = random.integers(
+            len(train_counts), size=(end - start, settings.batch_size or BATCH_SIZE)
+        )
         curves["training"].append((end, float(train_on(batches)) / len(batches)))
         if is_held_out.any():
-            curves["validation"].append((end, float(loss_of(counts[is_held_out], labels[is_held_out]))))
+            curves["validation"].append(
+                (end, float(loss_of(counts[is_held_out], labels[is_held_out])))
+            )
         progress.advance(len(batches))
     return Fitted(_OnNamedCounts(model), curves)
 
@@ -81,7 +88,9 @@ def _build(dataset: Dataset) -> keras.Model:
     if dataset.manifest.task == "classification":
         to_label = keras.layers.Activation("sigmoid")
     else:
-        to_label = keras.layers.Rescaling([it.deviation for it in labels], [it.mean for it in labels])
+        to_label = keras.layers.Rescaling(
+            [it.deviation for it in labels], [it.mean for it in labels]
+        )
     return keras.Sequential(
         [
             keras.Input([len(NORMALIZED)]),

@@ -32,7 +32,9 @@ class Dataset:
 
     def examples(self, side: str) -> tf.data.Dataset:
         """The serialized tf.Examples of "train" or "eval", in the order they were read."""
-        return tf.data.TFRecordDataset(tf.constant(self.files(side), tf.string), buffer_size=1 << 20)
+        return tf.data.TFRecordDataset(
+            tf.constant(self.files(side), tf.string), buffer_size=1 << 20
+        )
 
     def parse(self, examples: tf.Tensor, columns: Sequence[str]) -> tensors.Inputs:
         """These columns, and `labels`: a float for each label, with NaN in the gaps."""
@@ -53,4 +55,6 @@ class Dataset:
                     f"the label {label.name} is constant ({label.mean:g}), so there is nothing to learn"
                 )
         if not self.manifest.sizes["eval"]:
-            raise MoleculesError("too few molecules: none is left to evaluate on; raise --eval-percent")
+            raise MoleculesError(
+                "too few molecules: none is left to evaluate on; raise --eval-percent"
+            )

@@ -32,7 +32,9 @@ def read_dataset(job: SimpleNamespace, is_training: bool) -> tf.data.Dataset:
 def serving_input(job: SimpleNamespace) -> Any:
     """Takes serialized examples or raw counts, and scales them with the tf.Transform graph."""
     examples = tf.compat.v1.placeholder(tf.string, [None], "examples")
-    parsed = tf.io.parse_example(examples, dict.fromkeys(COUNTS, tf.io.FixedLenFeature([], tf.int64)))
+    parsed = tf.io.parse_example(
+        examples, dict.fromkeys(COUNTS, tf.io.FixedLenFeature([], tf.int64))
+    )
     counts = {name: tf.compat.v1.placeholder_with_default(parsed[name], [None]) for name in COUNTS}
     no_labels = dict.fromkeys(job.label_keys, tf.zeros_like(counts[COUNTS[0]], tf.float32))
     job.transform = tf.saved_model.load(job.transform_dir)  # Must outlive this function.

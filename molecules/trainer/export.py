@@ -31,7 +31,9 @@ def export(dataset: Dataset, network: Any, four_counts: Any | None, folder: str)
         archive.track(resource)
     examples = [tf.TensorSpec([None], tf.string, "examples")]
     signatures = {"examples": "serving_default", "columns": "predict"}
-    archive.add_endpoint(signatures["examples"], lambda examples: network(parsed(examples)), examples)
+    archive.add_endpoint(
+        signatures["examples"], lambda examples: network(parsed(examples)), examples
+    )
     archive.add_endpoint(
         signatures["columns"],
         lambda columns: network(normalized(tensors.from_signature(columns, schema))),

@@ -11,9 +11,8 @@ from molecules import manifest, storage
 from molecules.errors import MoleculesError
 from molecules.features.counts import COUNTS
 from molecules.trainer import tensors
+from molecules.trainer.fitting import Outputs
 
-# `predictions`, and perhaps `intervals` and `in_domain`, each with a row per molecule.
-Outputs = dict[str, np.ndarray]
 OUTPUT_NAMES = ("predictions", "intervals", "in_domain")
 
 

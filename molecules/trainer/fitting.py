@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+# `predictions`, and perhaps `intervals` and `in_domain`, each with a row per molecule.
+Outputs = dict[str, np.ndarray]
 # For each named curve, its (step, value) points.
 Curves = dict[str, list[tuple[float, float]]]
 

@@ -83,4 +83,6 @@ def _drawing(row: dict) -> str:
     if len(structure.elements) <= _MOST_ATOMS_DRAWN:
         rdMolDraw2D.PrepareAndDrawMolecule(canvas, to_mol(structure, 0), kekulize=False)
     canvas.FinishDrawing()
-    return "data:image/svg+xml;base64," + base64.b64encode(canvas.GetDrawingText().encode()).decode()
+    return (
+        "data:image/svg+xml;base64," + base64.b64encode(canvas.GetDrawingText().encode()).decode()
+    )

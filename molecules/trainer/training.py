@@ -63,7 +63,9 @@ def _fit_network(dataset: Dataset, settings: Settings, log_dir: str) -> tuple[st
     four_counts = None if features == "counts" else counts_network.fit(dataset, baseline).network
     tensorboard_logs.write(fitted.curves, log_dir)
     signatures = export(dataset, fitted.network, four_counts, export_dir := f"{log_dir}/export")
-    return export_dir, _manifest(dataset, signatures, settings, trainer="keras", curves=fitted.curves)
+    return export_dir, _manifest(
+        dataset, signatures, settings, trainer="keras", curves=fitted.curves
+    )
 
 
 def _fit_estimator(dataset: Dataset, settings: Settings, log_dir: str) -> tuple[str, ModelManifest]:
@@ -81,7 +83,9 @@ def _manifest(
     return ModelManifest(data.features, data.labels, data.task, signatures, summary)
 
 
-def _assess(dataset: Dataset, export_dir: str, model: ModelManifest) -> tuple[ModelManifest, Assessment]:
+def _assess(
+    dataset: Dataset, export_dir: str, model: ModelManifest
+) -> tuple[ModelManifest, Assessment]:
     """Score the export itself, as prediction will load it, and add the scores to its manifest."""
     path = f"{export_dir}/{workdir.MODEL_MANIFEST}"
     manifest.write(path, model)

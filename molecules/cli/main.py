@@ -1,0 +1,75 @@
+"""The `molecules` command. Each script in the project's root is one of its verbs."""
+
+import argparse
+import gc
+import importlib
+import os
+import pkgutil
+import sys
+from types import ModuleType
+
+from molecules.cli import arguments, messages, verbs
+from molecules.errors import MoleculesError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(verb: str | None = None) -> None:
+    """Run `verb` with the command line's arguments, or else the verb that the command line names."""
+    args = (_verb_parser(verb) if verb else _parser()).parse_args()
+    _prepare_process(args.verbose)
+    try:
+        args.run(args)
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:  # As when the output goes to `head`.
+        os._exit(_PIPE_CLOSED)
+    except (MoleculesError, OSError) as error:
+        if args.verbose:
+            raise
+        sys.exit(f"error: {error}")
+    gc.freeze()  # Spares the interpreter a last search through TensorFlow's objects.
+
+
+def _verb_module(verb: str) -> ModuleType:
+    return importlib.import_module(f"{verbs.__name__}.{verb.replace('-', '_')}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    description = "From files of molecules to a trained model and predictions."
+    parser = argparse.ArgumentParser("molecules", description=description, allow_abbrev=False)
+    subparsers = parser.add_subparsers(metavar="VERB", required=True)
+    for found in pkgutil.iter_modules(verbs.__path__):
+        module = _verb_module(found.name)
+        summary = (module.__doc__ or "").splitlines()[0]
+        own = subparsers.add_parser(
+            found.name.replace("_", "-"),
+            help=summary,
+            description=module.__doc__,
+            allow_abbrev=False,
+        )
+        _add_verb(own, module)
+    return parser
+
+
+def _verb_parser(verb: str) -> argparse.ArgumentParser:
+    module = _verb_module(verb)
+    parser = argparse.ArgumentParser(description=module.__doc__, allow_abbrev=False)
+    _add_verb(parser, module)
+    return parser
+
+
+def _add_verb(parser: argparse.ArgumentParser, module: ModuleType) -> None:
+    arguments.add_common(parser)
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
+
+
+def _prepare_process(verbose: bool) -> None:
+    # With the usual threshold, a third of TensorFlow's import goes on collecting no garbage.
+    gc.set_threshold(100_000, 10, 100)
+    # Batches are too small to share among threads, whose waiting would only burn CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    messages.set_up_logging(verbose)
