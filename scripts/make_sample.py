@@ -45,7 +45,8 @@ def conformers() -> Iterator[Chem.Mol]:
 def record(number: int, mol: Chem.Mol) -> str:
     mol.SetProp("_Name", str(number))
     molfile = Chem.MolToMolBlock(mol)
-    energy = force_field(Chem.MolFromMolBlock(molfile, removeHs=False)).CalcEnergy()
+    as_stored = Chem.MolFromMolBlock(molfile, removeHs=False)
+    energy = force_field(as_stored).CalcEnergy()
     items = {
         "PUBCHEM_COMPOUND_CID": number,
         "PUBCHEM_MMFF94_ENERGY": f"{energy:.4f}",

@@ -15,7 +15,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(verb: str | None = None) -> None:
-    """Run `verb` with the command line's arguments, or else the verb that the command line names."""
+    """Run `verb` with the command line's arguments, or else the verb that they name."""
     args = (_verb_parser(verb) if verb else _parser()).parse_args()
     _prepare_process(args.verbose)
     try:

@@ -18,7 +18,7 @@ _PREFIX = "beam "
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Call this last: where the verb has a flag of the same name, such as --label, that one wins."""
+    """Call this last: a verb's own flag wins over Beam's of that name, such as --label."""
     parser.epilog = "Beam's flags, such as --runner, --project and --region, are passed on to it."
     for flag, *value in _flags():
         with contextlib.suppress(argparse.ArgumentError):

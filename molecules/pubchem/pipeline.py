@@ -47,7 +47,7 @@ def feature_dicts(batch: FeatureBatch) -> Iterator[dict[str, Any]]:
 
 
 class FormatMolecule(BatchFn):
-    """Parses a record, or molfile text, into `{"atoms": [...], "bonds": [...], "<ITEM>": [...]}`."""
+    """Parses a record or molfile text into `{"atoms": [...], "bonds": [...], "<ITEM>": [...]}`."""
 
     def process_batch(self, records: Block) -> Iterator[MoleculeBatch]:
         yield records.parse()

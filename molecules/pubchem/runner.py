@@ -22,7 +22,7 @@ _USER_ERROR = re.compile(
 
 @contextlib.contextmanager
 def pipeline(options: PipelineOptions | None = None) -> Iterator[beam.Pipeline]:
-    """A pipeline that runs when the block ends: in this process, unless `options` names a runner."""
+    """A pipeline that runs when the block ends: in process, unless `options` names a runner."""
     options = PipelineOptions([]) if options is None else copy.deepcopy(options)
     standard = options.view_as(StandardOptions)
     standard.runner = standard.runner or (

@@ -52,7 +52,7 @@ class Dataset:
                 )
             if label.deviation <= 1e-6 * abs(label.mean):
                 raise MoleculesError(
-                    f"the label {label.name} is constant ({label.mean:g}), so there is nothing to learn"
+                    f"nothing to learn: the label {label.name} is constant ({label.mean:g})"
                 )
         if not self.manifest.sizes["eval"]:
             raise MoleculesError(

@@ -13,7 +13,7 @@ from molecules.trainer.dataset import Dataset
 
 
 def export(dataset: Dataset, network: Any, four_counts: Any | None, folder: str) -> dict[str, str]:
-    """Save `network`, and beside it the baseline that reports compare it with. Name the signatures."""
+    """Save `network` and the baseline that reports compare it with, and name the signatures."""
     schema = schema_of(dataset.manifest.features)
     with storage.plainly_named(dataset.work / workdir.TRANSFORM_FN) as transform_dir:
         transform = tf.saved_model.load(transform_dir)

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser, default: str = "pubchem") -> 
         nargs="+",
         action="extend",
         metavar="SOURCE",
-        help=f"pubchem, sample, files, folders, globs, or http(s), ftp or gs URLs (default: {default})",
+        help=f"pubchem, sample, files, folders, globs or URLs (default: {default})",
     )
     parser.add_argument(
         "--filter-regex",
