@@ -1,6 +1,8 @@
 """What many tests share: running the commands, and making small molecule files."""
 
+import contextlib
 import gzip
+import io
 import json
 import subprocess
 import sys
@@ -8,6 +10,7 @@ from pathlib import Path
 
 from rdkit import Chem
 
+from molecules.cli.main import command_parser
 from molecules.pubchem.extraction import SAMPLE
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +37,20 @@ def refused(verb, *arguments, **options):
     assert done.returncode in (1, 2), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done.stderr
+
+
+def in_process(verb, *arguments):
+    """Run a verb here, which spares TensorFlow's start-up, and return what it printed."""
+    args = command_parser().parse_args([verb, *map(str, arguments)])
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as output:
+        args.run(args)
+    output.flush()
+    return output.buffer.getvalue().decode()
+
+
+def inspected(path, *flags):
+    lines = in_process("inspect", "--records", *flags, path).split("\n")
+    return [json.loads(line) for line in lines if line]
 
 
 def json_lines(folder, pattern="part*"):

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def uncompressed_name(path: str) -> str:
-    return re.sub(r"\.(gz|bz2|zst|xz)$", "", os.path.basename(path), flags=re.IGNORECASE)
+    return re.sub(r"\.(gz|bz2|zst)$", "", os.path.basename(path), flags=re.IGNORECASE)
 
 
 def suffix_of(path: str) -> str:
@@ -69,4 +69,4 @@ def _objection(path: str) -> str | None:
 
 
 def _known_formats() -> str:
-    return f"known endings: {' '.join(SUFFIXES)}, each also with .gz, .bz2, .xz or .zst"
+    return f"known endings: {' '.join(SUFFIXES)}, each also with .gz, .bz2 or .zst"

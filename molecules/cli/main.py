@@ -16,7 +16,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(verb: str | None = None) -> None:
     """Run `verb` with the command line's arguments, or else the verb that they name."""
-    args = (_verb_parser(verb) if verb else _parser()).parse_args()
+    args = (_verb_parser(verb) if verb else command_parser()).parse_args()
     _prepare_process(args.verbose)
     try:
         args.run(args)
@@ -36,7 +36,7 @@ def _verb_module(verb: str) -> ModuleType:
     return importlib.import_module(f"{verbs.__name__}.{verb.replace('-', '_')}")
 
 
-def _parser() -> argparse.ArgumentParser:
+def command_parser() -> argparse.ArgumentParser:
     description = "From files of molecules to a trained model and predictions."
     parser = argparse.ArgumentParser("molecules", description=description, allow_abbrev=False)
     subparsers = parser.add_subparsers(metavar="VERB", required=True)
