@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from molecules.chem.jit import kernel
-from molecules.chem.text import NEWLINE, byte_at, line_end, skip_blanks, starts_with, trim_blanks
+from molecules.chem.text import (
+    NEWLINE,
+    byte_at,
+    find,
+    line_end,
+    skip_blanks,
+    starts_with,
+    trim_blanks,
+)
 from molecules.chem.v2000 import END
 
 _OPEN, _CLOSE = b"<>"
@@ -23,40 +31,44 @@ class DataItems(NamedTuple):
 
 
 def find_data_items(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> DataItems:
-    first, last = (starts[0], ends[-1]) if len(starts) else (0, 0)
-    return DataItems(*_find(text, first + np.flatnonzero(text[first:last] == _CLOSE), starts, ends))
+    return DataItems(*_find(text, starts, ends).T.copy())
 
 
 @kernel
-def _find(text: np.ndarray, marks: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    items = np.empty((6, len(marks)), np.int64)
-    count = mark = 0
+def _find(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    items = []
     for row in range(len(starts)):
-        value_end, first_item = ends[row], count
-        while mark < len(marks) and marks[mark] < ends[row]:
-            at = marks[mark]
-            mark += 1
-            if at <= starts[row] or text[at - 1] != NEWLINE:
-                continue
-            end = min(line_end(text, at), value_end)
-            name_start, name_end = _name(text, at, end)
-            # ">10" is a value, unless a blank line has closed the item before it.
-            if count > first_item and (name_start or _follows_blank_line(text, at)):
-                items[5, count - 1] = min(items[5, count - 1], at)
+        header = _next_header(text, starts[row] + 1, ends[row])
+        while header < ends[row]:
+            header_end = find(text, NEWLINE, header, ends[row])
+            next_header = _next_header(text, header_end, ends[row])
+            name_start, name_end = _name(text, header, header_end)
             if name_start:
-                items[:, count] = np.int64(row), at, name_start, name_end, end, value_end
-                count += 1
-    for item in range(count):
-        items[4, item] = skip_blanks(text, items[4, item], items[5, item])
-        items[5, item] = trim_blanks(text, items[4, item], items[5, item])
-    return items[:, :count].copy()
+                value_start = skip_blanks(text, header_end, next_header)
+                value_end = trim_blanks(text, value_start, next_header)
+                items.append((np.int64(row), header, name_start, name_end, value_start, value_end))
+            header = next_header
+    return np.array(items).reshape(-1, 6)
+
+
+@kernel
+def _next_header(text: np.ndarray, at: int, end: int) -> int:
+    """A line such as ">10" is a value, unless a blank line has closed the item before it."""
+    at = find(text, _CLOSE, at, end)
+    while at < end:
+        end_of_line = find(text, NEWLINE, at, end)
+        if text[at - 1] == NEWLINE and (
+            _name(text, at, end_of_line)[0] or _follows_blank_line(text, at)
+        ):
+            break
+        at = find(text, _CLOSE, end_of_line, end)
+    return at
 
 
 @kernel
 def _name(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """What lies between a line's first < and its last >, or (0, 0)."""
-    while start < end and byte_at(text, start) != _OPEN:
-        start += 1
+    start = find(text, _OPEN, start, end)
     while end > start and byte_at(text, end) != _CLOSE:
         end -= 1
     return (start + 1, end) if end > start else (0, 0)

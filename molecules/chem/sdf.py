@@ -1,7 +1,7 @@
 """A block of SD records."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +12,7 @@ from molecules.chem.batch import Block, MoleculeBatch, fill_declined
 from molecules.chem.elements import decline
 from molecules.chem.jit import kernel
 from molecules.chem.structures import MAX_ATOMS, Structures, offsets_of
-from molecules.chem.text import is_blank, line_end, starts_with
+from molecules.chem.text import is_blank, join, line_end, starts_with
 
 _SHORTEST_ATOM_LINE, _SHORTEST_BOND_LINE = 16, 8
 _3D = b"3D"
@@ -110,19 +110,19 @@ class SdfBlock(Block):
     @functools.cached_property
     def _table_ends(self) -> np.ndarray:
         ends = self.ends.copy()
-        np.minimum.at(ends, self._items.rows, self._items.headers)
+        firsts = np.flatnonzero(np.diff(self._items.rows, prepend=-1))
+        ends[self._items.rows[firsts]] = self._items.headers[firsts]
         return ends
 
     def _decode(self, text: bytes) -> str:
         return text.decode(self.encoding, "replace").replace("\r\n", "\n")
 
-    def _slices(self, starts: np.ndarray, ends: np.ndarray) -> Iterable[str]:
-        spans = zip(starts.tolist(), ends.tolist(), strict=True)
-        return (self._decode(self.text[start:end]) for start, end in spans)
+    def _slices(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+        return self._decode(join(self._bytes, starts, ends).tobytes()).split("\0")[:-1]
 
     def _values(self, items: np.ndarray) -> list[str]:
         ends = self._items.value_ends[items]
-        values = list(self._slices(self._items.value_starts[items], ends))
+        values = self._slices(self._items.value_starts[items], ends)
         if len(ends) and ends[-1] == len(self.text):  # -12 may be all that is left of -123.75.
             values[-1] += " (cut off)"
         return values

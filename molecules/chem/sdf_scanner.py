@@ -10,7 +10,7 @@ import numpy as np
 from molecules.chem import molfile, streams
 from molecules.chem.jit import kernel
 from molecules.chem.sdf import SdfBlock
-from molecules.chem.text import DOLLAR, NEWLINE, is_blank, line_end, starts_with
+from molecules.chem.text import DOLLAR, NEWLINE, find, is_blank, line_end, starts_with
 from molecules.errors import MoleculesError
 
 BLOCK_BYTES = 4 << 20
@@ -72,29 +72,28 @@ def _scan(file: str, text: bytes, base: int, encoding: str, is_last: bool) -> tu
     """The records that end in `text`, which lies at `base`, and how much of it is done with."""
     view = np.frombuffer(text, np.uint8)
     first = len(codecs.BOM_UTF8) if base == 0 and text.startswith(codecs.BOM_UTF8) else 0
-    spans, used = _find_records(view, np.flatnonzero(view == DOLLAR), first, is_last)
+    spans, used = _find_records(view, first, is_last)
     offsets, starts, ends = spans.T.copy()
     return SdfBlock(file, base + starts, base + offsets, text, starts, ends, encoding), used
 
 
 @kernel
-def _find_records(
-    text: np.ndarray, dollars: np.ndarray, start: int, is_last: bool
-) -> tuple[np.ndarray, int]:
+def _find_records(text: np.ndarray, start: int, is_last: bool) -> tuple[np.ndarray, int]:
     """Each record's (offset, start, end), and the newline before the last whole `$$$$` line."""
-    spans = np.empty((len(dollars) // 4 + 1, 3), np.int64)
-    count = offset = 0
-    for at in dollars:
-        if at == 0 or text[at - 1] != NEWLINE or not starts_with(text, at, _DELIMITER):
-            continue
+    spans = []
+    offset, at = 0, find(text, DOLLAR, 1, len(text))
+    while at < len(text):
         end = line_end(text, at)
-        if not is_blank(text, at + len(_DELIMITER), end) or (end == len(text) and not is_last):
-            continue
-        if not is_blank(text, start, at):
-            spans[count] = offset, start, at
-            count += 1
-        offset, start = at, end + 1
+        is_delimiter = text[at - 1] == NEWLINE and starts_with(text, at, _DELIMITER)
+        if (
+            is_delimiter
+            and is_blank(text, at + len(_DELIMITER), end)
+            and (end < len(text) or is_last)
+        ):
+            if not is_blank(text, start, at):
+                spans.append((offset, start, at))
+            offset, start = at, end + 1
+        at = find(text, DOLLAR, end, len(text))
     if is_last and not is_blank(text, start, len(text)):
-        spans[count] = offset, start, len(text)
-        count += 1
-    return spans[:count], max(offset - 1, 0)
+        spans.append((offset, start, len(text)))
+    return np.array(spans).reshape(-1, 3), max(offset - 1, 0)

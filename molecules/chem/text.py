@@ -1,12 +1,14 @@
 """Kernels that read lines and numbers from bytes. None reads outside the array it is given."""
 
 import numpy as np
+from numba import types
 
 from molecules.chem.jit import kernel
 
 NEWLINE, SPACE, DOLLAR, MINUS, POINT, ZERO, NINE = b"\n $-.09"
 NOT_A_NUMBER = -(1 << 31)
 _POWERS_OF_TEN = 10.0 ** np.arange(19)
+_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 
 
 @kernel
@@ -22,10 +24,31 @@ def is_digit(byte: int) -> bool:
 
 
 @kernel
+def find(text: np.ndarray, byte: int, at: int, end: int) -> int:
+    """Where `byte` next is before `end`, or else `end`. C's search is many times a loop's speed."""
+    if not 0 <= at < end <= len(text):
+        return end
+    address = np.intp(text.ctypes.data)
+    found = _memchr(address + at, byte, end - at)
+    return found - address if found else end
+
+
+@kernel
 def line_end(text: np.ndarray, at: int) -> int:
-    while byte_at(text, at) != NEWLINE:
+    return find(text, NEWLINE, at, len(text)) if 0 <= at < len(text) else at
+
+
+@kernel
+def join(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The spans, each followed by a zero byte. A zero within one becomes a space."""
+    joined = np.zeros((ends - starts + 1).sum(), np.uint8)
+    at = 0
+    for span in range(len(starts)):
+        for byte in text[starts[span] : ends[span]]:
+            joined[at] = byte or SPACE
+            at += 1
         at += 1
-    return at
+    return joined
 
 
 @kernel
