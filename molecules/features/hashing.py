@@ -41,3 +41,11 @@ def atom_labels(elements: np.ndarray, pi_bonds: np.ndarray, detail: np.ndarray) 
     for atom in range(len(elements)):
         labels[atom] = mix(256 * elements[atom] + pi_bonds[atom], detail[atom])
     return labels
+
+
+@kernel
+def mix_each(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(firsts), np.int64)
+    for row in range(len(hashes)):
+        hashes[row] = mix(firsts[row], seconds[row])
+    return hashes

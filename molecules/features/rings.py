@@ -44,10 +44,11 @@ def ring_sizes(starts: np.ndarray, neighbours: np.ndarray, allowed: np.ndarray) 
 def _ring_edges(starts: np.ndarray, neighbours: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """1 for the edges outside a spanning forest, and for the forest's paths between their ends."""
     parents, depths = _spanning_forest(starts, neighbours, allowed)
+    signed = neighbours.view(np.int32)
     ring_to_parent = np.zeros(len(allowed), np.bool_)
     for atom in range(len(allowed)):
         for edge in range(starts[atom], starts[atom + 1]):
-            one, other = atom, np.int64(neighbours[edge])
+            one, other = atom, signed[edge]
             in_forest = parents[one] == other or parents[other] == one
             if one < other and allowed[one] and allowed[other] and not in_forest:
                 while one != other:

@@ -3,9 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from molecules.chem.structures import Structures
+from molecules.features.atom_types import types_of
+from molecules.features.descriptors import DESCRIPTOR_COUNT, descriptors_of
+from molecules.features.graph import graph_terms
+from molecules.features.screening import without_crowded_atoms
+from molecules.features.skeleton import skeleton_of
+from molecules.features.terms import Family, Terms, as_columns
 
 # The columns, a row for each molecule, and why any row cannot be used.
 Computed = tuple[dict[str, pa.Array], dict[int, str]]
@@ -22,6 +29,29 @@ class FeatureSet:
     reads_parents: bool = False  # Whether a salt is read as its parent, unless --keep-salts.
 
 
+TERMS, AMOUNTS, DESCRIPTORS = "Terms", "Amounts", "Descriptors"
+_TERMS_SCHEMA = pa.schema(
+    [
+        (TERMS, pa.large_list(pa.int64())),
+        (AMOUNTS, pa.large_list(pa.float32())),
+        (DESCRIPTORS, pa.list_(pa.float32(), DESCRIPTOR_COUNT)),
+    ]
+)
+
+
+def _graph(structures: Structures) -> Computed:
+    structures, reasons = without_crowded_atoms(structures)
+    skeleton = skeleton_of(structures)
+    types = types_of(skeleton)
+    return _columns(graph_terms(skeleton, types), descriptors_of(skeleton, types)), reasons
+
+
+def _columns(terms: dict[Family, Terms], descriptors: np.ndarray) -> dict[str, pa.Array]:
+    rows = pa.FixedSizeListArray.from_arrays(descriptors.ravel(), DESCRIPTOR_COUNT)
+    return dict(zip(_TERMS_SCHEMA.names, [*as_columns(terms), rows], strict=True))
+
+
 FEATURE_SETS = {
     "counts": FeatureSet(1, pa.schema([]), lambda structures: ({}, {})),
+    "graph": FeatureSet(1, _TERMS_SCHEMA, _graph, reads_parents=True),
 }

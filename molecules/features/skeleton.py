@@ -8,7 +8,8 @@ from molecules.chem.jit import kernel
 from molecules.chem.structures import Structures
 from molecules.features.rings import ring_sizes
 
-HYDROGEN, CARBON, NITROGEN, OXYGEN, FLUORINE, PHOSPHORUS, SULFUR = 1, 6, 7, 8, 9, 15, 16
+HYDROGEN, CARBON, NITROGEN, OXYGEN, FLUORINE = 1, 6, 7, 8, 9
+PHOSPHORUS, SULFUR, CHLORINE, SELENIUM, BROMINE, IODINE = 15, 16, 17, 34, 35, 53
 
 
 class Skeleton(NamedTuple):
@@ -32,10 +33,23 @@ class Skeleton(NamedTuple):
 
 def skeleton_of(structures: Structures) -> Skeleton:
     bonds = batch_bonds(structures.atom_offsets, structures.bond_offsets, structures.bonds)
-    drawn, hydrogens, bonds = _fold_hydrogens(structures.elements, structures.hydrogens, bonds)
+    return _build(structures, *_fold_hydrogens(structures.elements, structures.hydrogens, bonds))
+
+
+def with_drawn_hydrogens(structures: Structures, heavy: Skeleton) -> Skeleton:
+    """The same molecules, with each drawn hydrogen an atom as well as a count."""
+    hydrogens = np.zeros_like(structures.hydrogens)
+    hydrogens[heavy.drawn] = heavy.hydrogens
+    bonds = batch_bonds(structures.atom_offsets, structures.bond_offsets, structures.bonds)
+    return _build(structures, np.arange(len(hydrogens)), hydrogens, bonds)
+
+
+def _build(
+    structures: Structures, drawn: np.ndarray, hydrogens: np.ndarray, bonds: np.ndarray
+) -> Skeleton:
     elements, charges = structures.elements[drawn], structures.charges[drawn]
     _join_charges(elements, charges, bonds)
-    starts, neighbours, orders = adjacency(len(drawn), bonds)
+    starts, neighbours, orders = _adjacency(len(drawn), bonds)
     return Skeleton(
         offsets=np.searchsorted(drawn, structures.atom_offsets),
         drawn=drawn,
@@ -65,7 +79,7 @@ def batch_bonds(
 
 
 @kernel
-def adjacency(atoms: int, bonds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _adjacency(atoms: int, bonds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where each atom's edges start, and each edge's far end and order."""
     starts = _degrees(atoms + 1, bonds)
     for atom in range(atoms):

@@ -19,11 +19,13 @@ from molecules.trainer.dataset import Dataset
 from molecules.trainer.export import export
 from molecules.trainer.exported import ExportedModel
 from molecules.trainer.fitting import Fitted, Settings
+from molecules.trainer.gaussian import fit as gaussian_process
 from molecules.workdir import WorkDir
 
 # The model for each feature set.
 FITTERS: dict[str, Callable[[Dataset, Settings], Fitted]] = {
     "counts": counts_network.fit,
+    "graph": gaussian_process.fit,
 }
 
 

@@ -1,0 +1,111 @@
+"""The most probable weights, by preconditioned conjugate gradients: one pass over the data a step.
+
+Several fits share each pass, a column apiece: one without each held-out fold, and last the one
+that is kept, which sees every molecule.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from molecules import progress
+from molecules.trainer.gaussian.basis import Basis, Weights
+from molecules.trainer.gaussian.batches import Batch, Spool
+from molecules.trainer.gaussian.priors import Priors, invert
+
+MOST_STEPS = 1000
+_PATIENCE, _WORTHWHILE = 20, 0.002  # Stop when this many steps gain less than this share.
+_RIDGE = 30
+_NOISE_REACH, _ERROR_REACH = 0.4, 0.7
+
+
+class Problem(NamedTuple):
+    basis: Basis
+    priors: Priors
+    batches: Spool
+    sample: Batch  # The one that the priors were learned from.
+    held_out_folds: int
+    resists_outliers: bool
+
+
+class Solution(NamedTuple):
+    weights: Weights
+    errors: np.ndarray  # Before each step: mean absolute error on training and held-out molecules.
+
+
+def solve(problem: Problem, max_steps: int) -> Solution:
+    scales = np.sqrt(problem.priors.variances)[:, None]  # In these units every prior is 1.
+    precondition = _Preconditioner(problem, scales)
+    position = np.zeros((len(scales), problem.held_out_folds + 1))
+    direction = np.zeros_like(position)
+    errors: list[np.ndarray] = []
+    while len(errors) <= max_steps and not _has_settled(errors):
+        reach = _outlier_threshold(problem, errors)
+        descent, curvature, error = _survey(problem, scales * position, scales * direction, reach)
+        descent = scales * descent - problem.priors.noise * position
+        curvature = scales * curvature + problem.priors.noise * direction
+        stiffness = _dots(direction, curvature) + np.finfo(float).tiny
+        step = _dots(direction, descent) / stiffness
+        position += step * direction
+        turn = precondition(descent - step * curvature)
+        direction = turn - _dots(turn, curvature) / stiffness * direction
+        errors.append(error)
+        progress.advance(1)
+    return Solution(problem.basis.unpack(scales * position), np.array(errors[1:]))
+
+
+def _survey(
+    problem: Problem, position: np.ndarray, direction: np.ndarray, reach: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One pass: the loss's downhill gradient, its Hessian times `direction`, and the errors."""
+    weights = problem.basis.unpack(np.hstack([position, direction]))
+    sums, errors, counts = [np.zeros(own.shape) for own in weights], np.zeros(2), np.zeros(2)
+    left_out = [*range(problem.held_out_folds), -1]
+    for batch in problem.batches:
+        features = problem.basis.features(batch)
+        predictions, slopes = np.hsplit(features.times(weights), 2)
+        residuals = batch.labels[:, None] - predictions
+        is_seen = batch.folds[:, None] != left_out
+        trust = is_seen / np.maximum(np.abs(residuals) / reach, 1)  # Huber's loss
+        parts = features.transposed_times(np.hstack([trust * residuals, trust**2 * slopes]))
+        for total, part in zip(sums, parts, strict=True):
+            total += part
+        errors += np.abs(residuals[:, -1]).sum(), np.abs(residuals[~is_seen]).sum()
+        counts += batch.size, (~is_seen).sum()
+    descent, curvature = np.hsplit(problem.basis.pack(Weights(*sums)), 2)
+    return descent, curvature, errors / counts
+
+
+def _outlier_threshold(problem: Problem, errors: list[np.ndarray]) -> float:
+    """Beyond this a residual pulls no harder. It starts wide, and narrows as the fit improves."""
+    if not (problem.resists_outliers and errors):
+        return np.inf
+    return max(_NOISE_REACH * np.sqrt(problem.priors.noise), _ERROR_REACH * errors[-1][0])
+
+
+def _has_settled(errors: list[np.ndarray]) -> bool:
+    held_out = [error[1] for error in errors]
+    earlier, recent = held_out[:-_PATIENCE], held_out[-_PATIENCE:]
+    return bool(earlier) and min(recent) > (1 - _WORTHWHILE) * min(earlier)
+
+
+def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("fc,fc->c", first, second)
+
+
+class _Preconditioner:
+    """The inverse of the Hessian as the sample shows it, by Woodbury's identity."""
+
+    def __init__(self, problem: Problem, scales: np.ndarray) -> None:
+        self._basis, self._scales = problem.basis, scales
+        self._features = problem.basis.features(problem.sample)
+        # Molecules outside the sample bring directions that it lacks: a ridge stands for them.
+        covariance = problem.priors.covariance
+        unexplained = np.mean(1 / invert(covariance).diagonal())
+        unsampled = 1 - problem.sample.size / problem.batches.fold_sizes.sum()
+        ridge = _RIDGE * unexplained * max(unsampled, 0.1)
+        self._inverse = invert(covariance + ridge * np.eye(len(covariance)))
+
+    def __call__(self, gradients: np.ndarray) -> np.ndarray:
+        duals = self._inverse @ self._features.times(self._basis.unpack(self._scales * gradients))
+        return gradients - self._scales * self._basis.pack(self._features.transposed_times(duals))
