@@ -80,7 +80,7 @@ def _scan(file: str, text: bytes, base: int, encoding: str, is_last: bool) -> tu
 @kernel
 def _find_records(text: np.ndarray, start: int, is_last: bool) -> tuple[np.ndarray, int]:
     """Each record's (offset, start, end), and the newline before the last whole `$$$$` line."""
-    spans = []
+    spans = [0][:0]  # Empty, with a type that numba can see.
     offset, at = 0, find(text, DOLLAR, 1, len(text))
     while at < len(text):
         end = line_end(text, at)
@@ -91,9 +91,9 @@ def _find_records(text: np.ndarray, start: int, is_last: bool) -> tuple[np.ndarr
             and (end < len(text) or is_last)
         ):
             if not is_blank(text, start, at):
-                spans.append((offset, start, at))
+                spans.extend((offset, start, at))
             offset, start = at, end + 1
         at = find(text, DOLLAR, end, len(text))
     if is_last and not is_blank(text, start, len(text)):
-        spans.append((offset, start, len(text)))
+        spans.extend((offset, start, len(text)))
     return np.array(spans).reshape(-1, 3), max(offset - 1, 0)
