@@ -14,4 +14,4 @@ def load(model_dir: str | os.PathLike[str], *others: str | os.PathLike[str]) -> 
     """
     from molecules.inference.model import Model
 
-    return Model({name: name for name in map(os.fspath, (model_dir, *others))})
+    return Model({os.fspath(folder): os.fspath(folder) for folder in (model_dir, *others)})

@@ -10,6 +10,7 @@ from molecules.manifest import find_export
 from tests.support import ENERGY, molecules, sample_records, write
 
 os.environ["NO_GCE_CHECK"] = "true"  # Google's clients must not look for a metadata server.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # As in the commands, whose results tests compare.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -46,7 +46,7 @@ def _find(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
             if name_start:
                 value_start = skip_blanks(text, header_end, next_header)
                 value_end = trim_blanks(text, value_start, next_header)
-                items.extend((np.int64(row), header, name_start, name_end, value_start, value_end))
+                items.extend((row, header, name_start, name_end, value_start, value_end))
             header = next_header
     return np.array(items).reshape(-1, 6)
 

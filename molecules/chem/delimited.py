@@ -164,7 +164,7 @@ def _find_header(head: list[str], wanted: str | None) -> tuple[int, str]:
 
 
 def _smiles_rows(lines: _Lines, wanted: str | None) -> tuple[list[str], Iterator[_Row]]:
-    texts = (line for line in lines if line.strip() and not line.startswith("#"))
+    texts: Iterator[str] = (line for line in lines if line.strip() and not line.startswith("#"))
     first = next(texts, "")
     names = [cell.strip() for cell in first.split("\t" if "\t" in first else None)]
     if not smiles_candidates(names, wanted):

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from molecules.chem.batch import RecordError
 from molecules.chem.structures import MAX_ATOMS
+from molecules.chem.text import Text
 from molecules.chem.v2000 import RADICAL_CODE
 
 RUN_TOGETHER = "several molecules with no $$$$ between them"
@@ -22,14 +23,13 @@ _ANY_ATOM = re.compile(f"^(?:{_ATOM}|M  V30 BEGIN ATOM)", re.MULTILINE)
 _ANY_MARK = re.compile(
     rf"^(?:\$\$\$\$|M  END|{_ATOM}|[ \d]{{6,40}}V[23]000\s)".encode(), re.MULTILINE
 )
-_LAST_DELIMITER = re.compile(rb"\n\$\$\$\$\s*\Z")
 # The title stands three lines above the counts: after stray blank lines, or nowhere if stripped.
 _TITLE = re.compile(
     rf"(?:(?:[ \t\r]*\n){{0,9}}?(.*)\n.*\n.*\n|.*\n.*\n){_COUNTS}|(.*)".encode(), re.MULTILINE
 )
 
 
-def looks_like_molfile(text: bytes) -> bool:
+def looks_like_molfile(text: Text) -> bool:
     return bool(_ANY_MARK.search(text))
 
 
@@ -37,15 +37,15 @@ def has_atoms(text: str) -> bool:
     return bool(_ANY_ATOM.search(text))
 
 
-def title(text: bytes, start: int, end: int) -> bytes:
+def title(text: Text, start: int, end: int) -> bytes:
     found = _TITLE.match(text, start, end)
     return (found and (found[1] or found[2])) or b""
 
 
-def as_one_record(text: str | bytes) -> bytes:
-    """A whole record, ending in a newline and without its `$$$$`."""
-    record = text.encode(errors="replace") if isinstance(text, str) else text
-    return _LAST_DELIMITER.sub(b"", record) + b"\n"
+def end_of_record(text: bytes) -> int:
+    """Where a lone record's `$$$$` line begins, if it has one."""
+    delimiter = text.rfind(b"\n$$$$") + 1
+    return delimiter if text[delimiter:].strip() == b"$$$$" else len(text)
 
 
 def format_items(items: Mapping[str, str]) -> str:

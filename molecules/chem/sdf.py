@@ -12,7 +12,7 @@ from molecules.chem.batch import Block, MoleculeBatch, fill_declined
 from molecules.chem.elements import decline
 from molecules.chem.jit import kernel
 from molecules.chem.structures import MAX_ATOMS, Structures, offsets_of
-from molecules.chem.text import is_blank, join, line_end, starts_with
+from molecules.chem.text import Text, as_array, is_blank, join, line_end, starts_with
 
 _SHORTEST_ATOM_LINE, _SHORTEST_BOND_LINE = 16, 8
 _3D = b"3D"
@@ -22,7 +22,7 @@ _3D = b"3D"
 class SdfBlock(Block):
     """Record `i` is `text[starts[i]:ends[i]]`, without its `$$$$` line."""
 
-    text: bytes
+    text: Text
     starts: np.ndarray
     ends: np.ndarray
     encoding: str = "utf_8"
@@ -30,10 +30,14 @@ class SdfBlock(Block):
     @classmethod
     def from_records(cls, records: Sequence[str | bytes], file: str) -> "SdfBlock":
         """One row for each molfile or SD record, whatever it holds. Positions count from 1."""
-        texts = [molfile.as_one_record(record) for record in records]
+        texts = [
+            text.encode(errors="replace") if isinstance(text, str) else text for text in records
+        ]
+        texts = [text + b"\n" for text in texts]
         bounds = offsets_of([len(text) for text in texts])
+        ends = bounds[:-1] + np.array([molfile.end_of_record(text) for text in texts], np.int64)
         rows = np.arange(len(texts))
-        return cls(file, rows + 1, rows, b"".join(texts), bounds[:-1], bounds[1:])
+        return cls(file, rows + 1, rows, b"".join(texts), bounds[:-1], ends)
 
     def __getitem__(self, rows: slice) -> Self:
         columns = ("positions", "offsets", "starts", "ends")
@@ -101,7 +105,7 @@ class SdfBlock(Block):
 
     @property
     def _bytes(self) -> np.ndarray:
-        return np.frombuffer(self.text, np.uint8)
+        return as_array(self.text)
 
     @functools.cached_property
     def _items(self) -> data_items.DataItems:
@@ -114,7 +118,7 @@ class SdfBlock(Block):
         ends[self._items.rows[firsts]] = self._items.headers[firsts]
         return ends
 
-    def _decode(self, text: bytes) -> str:
+    def _decode(self, text: Text) -> str:
         return text.decode(self.encoding, "replace").replace("\r\n", "\n")
 
     def _slices(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
@@ -130,8 +134,9 @@ class SdfBlock(Block):
     def _read_with_rdkit(self, row: int) -> Structures:
         from molecules.chem import rdkit_reader
 
-        reaches_end_of_file = self._table_ends[row] == len(self.text)
-        return rdkit_reader.read_molfile(molfile.tidy(self.molfile(row), reaches_end_of_file))
+        end = self.ends[row]
+        may_be_cut = self._table_ends[row] == end and not self.text.startswith(b"$$$$", end)
+        return rdkit_reader.read_molfile(molfile.tidy(self.molfile(row), may_be_cut))
 
     def _run_together(self) -> dict[int, str]:
         suspects = data_items.ending_like_molfiles(self._bytes, self._items)

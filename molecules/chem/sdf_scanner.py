@@ -4,18 +4,32 @@ import codecs
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from molecules.chem import molfile, streams
 from molecules.chem.jit import kernel
 from molecules.chem.sdf import SdfBlock
-from molecules.chem.text import DOLLAR, NEWLINE, find, is_blank, line_end, starts_with
+from molecules.chem.text import (
+    DOLLAR,
+    NEWLINE,
+    Text,
+    as_array,
+    find,
+    is_blank,
+    line_end,
+    starts_with,
+)
 from molecules.errors import MoleculesError
 
 BLOCK_BYTES = 4 << 20
 BLOCK_RECORDS = 4096
 _DELIMITER = b"$$$$"
+
+
+# Given the unfinished end of one piece of text: the next piece, and whether it is the last.
+_ReadOn = Callable[[Text], tuple[Text, bool]]
 
 
 def read(file: str, start: int) -> Iterator[SdfBlock]:
@@ -25,12 +39,13 @@ def read(file: str, start: int) -> Iterator[SdfBlock]:
         needs_recoding = encoding == "utf_16" or (b"\r" in head and b"\n" not in head)
         if content.seekable() and not needs_recoding:
             content.seek(max(start - 1, 0))
-            yield from _blocks(file, content.read, start, encoding)
+            yield from _blocks(file, partial(_read_on, content), start, encoding)
         elif start == 0:
             if needs_recoding:
-                blocks = _blocks(file, _recoded(content, encoding), 0, "utf_8")
+                lines = io.TextIOWrapper(content, encoding, errors="replace")
+                blocks = _blocks(file, partial(_recode_on, lines), 0, "utf_8")
             else:
-                blocks = _blocks(file, content.read, 0, encoding)
+                blocks = _blocks(file, partial(_read_on, content), 0, encoding)
             yield from (replace(block, offsets=np.zeros_like(block.offsets)) for block in blocks)
 
 
@@ -39,40 +54,45 @@ def scan_text(text: bytes, name: str) -> SdfBlock:
     return _scan(name, text + b"\n", base=0, encoding="utf_8", is_last=True)[0]
 
 
-def _recoded(content: io.BufferedReader, encoding: str) -> Callable[[int], bytes]:
-    text = io.TextIOWrapper(content, encoding, errors="replace")
-    return lambda size: text.read(size).encode()
+def _read_on(content: io.BufferedReader, rest: Text) -> tuple[Text, bool]:
+    # One buffer, filled in place: joining two would cost as much as the parsing does.
+    text = bytearray(len(rest) + (BLOCK_BYTES if rest else streams.HEAD_BYTES))
+    text[: len(rest)] = rest
+    filled = len(rest) + content.readinto(memoryview(text)[len(rest) :])
+    is_last = filled < len(text)
+    del text[filled:]
+    return text, is_last
 
 
-def _blocks(
-    file: str, read: Callable[[int], bytes], start: int, encoding: str
-) -> Iterator[SdfBlock]:
-    base, rest = max(start - 1, 0), b""
-    while True:
-        chunk = read(BLOCK_BYTES)
-        text = rest + chunk
-        if base == start == 0 and not molfile.looks_like_molfile(text) and text.strip():
-            raise _not_sdf(file, text)
-        block, used = _scan(file, text, base, encoding, is_last=not chunk)
-        for first in range(np.searchsorted(block.offsets, start), len(block), BLOCK_RECORDS):
-            yield block[first : first + BLOCK_RECORDS]
-        if not chunk:
-            return
-        base, rest = base + used, text[used:]
+def _recode_on(lines: io.TextIOBase, rest: Text) -> tuple[Text, bool]:
+    more = lines.read(BLOCK_BYTES)
+    return rest + more.encode(), len(more) < BLOCK_BYTES
+
+
+def _blocks(file: str, read_on: _ReadOn, start: int, encoding: str) -> Iterator[SdfBlock]:
+    rest: Text = b""
+    base, is_last = max(start - 1, 0), False
+    while not is_last:
         if len(rest) > streams.MAX_RECORD_BYTES:
             raise streams.too_long(file, f"byte {base}")
+        text, is_last = read_on(rest)
+        if base == start == 0 and not molfile.looks_like_molfile(text) and text.strip():
+            raise _not_sdf(file, text)
+        block, used = _scan(file, text, base, encoding, is_last)
+        for first in range(np.searchsorted(block.offsets, start), len(block), BLOCK_RECORDS):
+            yield block[first : first + BLOCK_RECORDS]
+        base, rest = base + used, text[used:]
 
 
-def _not_sdf(file: str, text: bytes) -> MoleculesError:
+def _not_sdf(file: str, text: Text) -> MoleculesError:
     beginning = text.lstrip()[:40].decode(errors="replace")
     return MoleculesError(f"{file}: this is not an SD file or molfile; it begins {beginning!r}")
 
 
-def _scan(file: str, text: bytes, base: int, encoding: str, is_last: bool) -> tuple[SdfBlock, int]:
+def _scan(file: str, text: Text, base: int, encoding: str, is_last: bool) -> tuple[SdfBlock, int]:
     """The records that end in `text`, which lies at `base`, and how much of it is done with."""
-    view = np.frombuffer(text, np.uint8)
     first = len(codecs.BOM_UTF8) if base == 0 and text.startswith(codecs.BOM_UTF8) else 0
-    spans, used = _find_records(view, first, is_last)
+    spans, used = _find_records(as_array(text), first, is_last)
     offsets, starts, ends = spans.T.copy()
     return SdfBlock(file, base + starts, base + offsets, text, starts, ends, encoding), used
 

@@ -3,7 +3,7 @@
 import contextlib
 import io
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import charset_normalizer
 import pyarrow as pa
@@ -15,8 +15,8 @@ from molecules.errors import MoleculesError
 MAX_RECORD_BYTES = 16 << 20
 MAX_EXPANSION = 500  # Real files expand 4 to 20 times.
 _ALWAYS_ALLOWED_BYTES = 256 << 20
-_HEAD_BYTES = 1 << 16
-_DAMAGE = (EOFError, OSError, isal_zlib.error)
+HEAD_BYTES = 1 << 16
+_DAMAGE: tuple[type[Exception], ...] = (EOFError, OSError, isal_zlib.error)
 # By their first bytes. Python's own bz2 module ends in silence at a corrupt member.
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": igzip.open,
@@ -54,10 +54,10 @@ class _Unpacked(io.RawIOBase):
 def open_content(file: str) -> Iterator[io.BufferedReader]:
     """Open a file for its content. The stream is seekable only if the file is not compressed."""
     with storage.open_file(file) as raw:
-        content = io.BufferedReader(raw, _HEAD_BYTES)  # type: ignore[type-var]
+        content = io.BufferedReader(cast(io.RawIOBase, raw), HEAD_BYTES)
         for magic, unpacker in _UNPACKERS.items():
             if content.peek().startswith(magic):
-                yield io.BufferedReader(_Unpacked(file, content, unpacker(content)), _HEAD_BYTES)
+                yield io.BufferedReader(_Unpacked(file, content, unpacker(content)), HEAD_BYTES)
                 return
         yield content
 

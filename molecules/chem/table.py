@@ -10,6 +10,7 @@ import pyarrow as pa
 from molecules.chem import smiles as smiles_kernel
 from molecules.chem.batch import Block, MoleculeBatch, fill_declined
 from molecules.chem.structures import Structures, offsets_of
+from molecules.chem.text import as_array
 from molecules.errors import MoleculesError
 
 BLOCK_ROWS = 2048
@@ -42,7 +43,7 @@ class TableBlock(Block):
     def parse(self, id_name: str | None = None) -> MoleculeBatch:
         smiles = self.smiles()
         offsets = offsets_of([len(text) for text in smiles])
-        text = np.frombuffer("".join(smiles).encode("ascii", "replace"), np.uint8)
+        text = as_array("".join(smiles).encode("ascii", "replace"))
         out = Structures.allocate(len(self), len(text), len(text))
         smiles_kernel.read_all(text, offsets, out)
         structures, reasons = fill_declined(out.trimmed(), lambda row: _with_rdkit(smiles[row]))
@@ -106,7 +107,7 @@ def choose_smiles_column(file: str, names: Sequence[str], wanted: str | None) ->
 
 def smiles_candidates(names: Sequence[str], wanted: str | None) -> list[str]:
     """The names that are `wanted` or SMILES in any case; failing that, those that mention it."""
-    if wanted in names:
+    if wanted and wanted in names:
         return [wanted]
     exact = [name for name in names if name.casefold() == (wanted or "smiles").casefold()]
     if exact or wanted:

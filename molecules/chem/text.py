@@ -5,10 +5,17 @@ from numba import types
 
 from molecules.chem.jit import kernel
 
+Text = bytes | bytearray
+
 NEWLINE, SPACE, DOLLAR, MINUS, POINT, ZERO, NINE = b"\n $-.09"
 NOT_A_NUMBER = -(1 << 31)
 _POWERS_OF_TEN = 10.0 ** np.arange(19)
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+
+
+def as_array(text: Text) -> np.ndarray:
+    """Always read-only, since numba would compile each kernel again for a writable array."""
+    return np.frombuffer(memoryview(text).toreadonly(), np.uint8)
 
 
 @kernel

@@ -4,6 +4,7 @@ Beam hands a batch to the next DoFn's `process_batch` if it has one, and otherwi
 converter here to explode it. So the dicts are made only when somebody wants them.
 """
 
+import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any
@@ -25,6 +26,19 @@ def explodes(batch_type: type) -> Callable[[Callable], Callable]:
     return lambda explode: _exploders.setdefault(batch_type, explode)
 
 
+def or_elements(process_batch: Callable[[Any, Any], Iterator]) -> Callable[[Any, Any], Iterator]:
+    """Where one of our DoFns yields elements, Beam gives the next a list of them as its batch."""
+
+    @functools.wraps(process_batch)
+    def process_either(self: beam.DoFn, batch: Any) -> Iterator:
+        if isinstance(batch, list):
+            yield [output for element in batch for output in self.process(element)]
+        else:
+            yield from process_batch(self, batch)
+
+    return process_either
+
+
 def report(rejections: Iterable[Rejection]) -> None:
     """A stream of dicts has no place for rejections, so they go to the log and a counter."""
     for rejection in rejections:
@@ -38,10 +52,10 @@ class _Converter(BatchConverter):
         self._explode = _exploders[batch_type]
 
     def explode_batch(self, batch: Any) -> Iterator[dict]:
-        return self._explode(batch)
+        return iter(batch) if isinstance(batch, list) else self._explode(batch)
 
-    def produce_batch(self, elements: Sequence) -> Any:
-        raise TypeError(f"this step must directly follow one that makes a {self.batch_type}")
+    def produce_batch(self, elements: Sequence) -> list:
+        return list(elements)
 
     def get_length(self, batch: Sized) -> int:
         return len(batch)

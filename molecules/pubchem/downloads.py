@@ -19,7 +19,11 @@ from molecules.errors import MoleculesError
 Result = TypeVar("Result")
 
 _TIMEOUT_SECONDS = 60
-_NETWORK_ERRORS = (*ftplib.all_errors, aiohttp.ClientError, fsspec.FSTimeoutError)
+_NETWORK_ERRORS: tuple[type[Exception], ...] = (
+    *ftplib.all_errors,
+    aiohttp.ClientError,
+    fsspec.FSTimeoutError,
+)
 
 
 class _IncompleteError(OSError):

@@ -18,7 +18,7 @@ from molecules.features.featurizer import FeatureBatch, choose_features, featuri
 from molecules.features.labels import Labels
 from molecules.features.rows import ID
 from molecules.manifest import FeatureChoice
-from molecules.pubchem.batching import BatchFn, explodes, report
+from molecules.pubchem.batching import BatchFn, explodes, or_elements, report
 from molecules.pubchem.source import ParseSDF
 
 PUBCHEM_LABELS = Labels()
@@ -75,12 +75,13 @@ class CountAtoms(BatchFn):
         self._choices = [choose_features(features)] if isinstance(features, str) else features
         self._labels, self._id_name = labels, id_name
 
+    @or_elements
     def process_batch(self, molecules: MoleculeBatch) -> Iterator[FeatureBatch]:
         yield featurize(replace(molecules, id_name=self._id_name), self._choices, self._labels)
 
     def process(self, molecule: dict) -> Iterator[dict]:
-        molecules = sections.block_from_dict(molecule).parse(self._id_name)
-        yield from feature_dicts(featurize(molecules, self._choices, self._labels))
+        [features] = self.process_batch(sections.block_from_dict(molecule).parse())
+        yield from feature_dicts(features)
 
 
 class SimpleFeatureExtraction(beam.PTransform):

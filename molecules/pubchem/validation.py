@@ -8,7 +8,7 @@ from typing import Any
 from molecules.chem.batch import Rejection
 from molecules.errors import MoleculesError
 from molecules.features.featurizer import FeatureBatch
-from molecules.pubchem.batching import BatchFn, report
+from molecules.pubchem.batching import BatchFn, or_elements, report
 from molecules.pubchem.pipeline import ID, PUBCHEM_LABELS
 
 
@@ -30,6 +30,7 @@ class ValidateInputData(BatchFn):
             if getattr(spec, "shape", None) in ([], ()) and spec.dtype.is_numeric
         }
 
+    @or_elements
     def process_batch(self, batch: FeatureBatch) -> Iterator[FeatureBatch]:
         columns = [name for table in batch.features.values() for name in table.schema.names]
         self._require_features([ID, *columns, *batch.label_keys])

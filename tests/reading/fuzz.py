@@ -54,7 +54,7 @@ def check(block):
     structures, sizes = batch.structures, np.diff(batch.structures.atom_offsets)
     assert len(batch.ids) == len(block.titles()) == structures.size
     assert sizes[batch.accepted_rows()].all()
-    assert (structures.bonds[:, :2].T < sizes.repeat(np.diff(structures.bond_offsets))).all()
+    assert (sizes.repeat(np.diff(structures.bond_offsets)) > structures.bonds[:, :2].T).all()
     for name in block.names()[:3]:
         assert len(block.values(name)) == len(block)
 

@@ -17,9 +17,30 @@ from tests.reading.agreement import assert_agree, by_kernel_alone, from_smiles
 from tests.support import ROOT, SHARED, sample_records
 
 RDLogger.DisableLog("rdApp.*")
-NCI = [line.split()[0] for line in Path(RDConfig.RDDataDir, "NCI", "first_5K.smi").open()][:1500]
+NCI = Path(RDConfig.RDDataDir, "NCI", "first_5K.smi").read_text().split()[:3000:2]
 MOLS = list(filter(None, map(Chem.MolFromSmiles, NCI)))
-SYMBOLS = "H Li B C N O F Na Mg Si P S Cl K Ca Zn Se Br I Fe".split()
+SYMBOLS = [
+    "H",
+    "Li",
+    "B",
+    "C",
+    "N",
+    "O",
+    "F",
+    "Na",
+    "Mg",
+    "Si",
+    "P",
+    "S",
+    "Cl",
+    "K",
+    "Ca",
+    "Zn",
+    "Se",
+    "Br",
+    "I",
+    "Fe",
+]
 
 
 def assert_molfiles_agree(molfiles):

@@ -77,7 +77,8 @@ def test_a_repeated_column_must_agree_with_itself(tmp_path):
 
 
 def test_bad_rows_are_rejected_by_line_and_spare_their_neighbours(tmp_path):
-    rows = 'id,smiles,y\n"two\nlines",C,1\nb,C1CC,2\nc,CC,1,5\nd,,3\n"e"e,C,4\nf,CC O,5\ng,C*,6\nh,N,7\n'
+    bad = 'b,C1CC,2\nc,CC,1,5\nd,,3\n"e"e,C,4\nf,CC O,5\ng,C*,6\n'
+    rows = f'id,smiles,y\n"two\nlines",C,1\n{bad}h,N,7\n'
     records = inspected(write(tmp_path / "a.csv", rows), "--label", "y")
     assert [record.get("position") for record in records] == [None, 4, 5, 6, 7, 8, 9, None]
     assert (records[0]["label"], records[-1]["label"]) == (1, 7)
