@@ -107,7 +107,7 @@ def test_a_commit_that_is_killed_halfway_is_finished_by_the_next_run(tmp_path, m
 @pytest.fixture
 def small_disk(tmp_path):
     """Runs a command with `work` copied to a disk that has 8 kB free, then copies it back."""
-if subprocess.run("unshare -rm true", shell=True, capture_output=True).returncode:
+    if subprocess.run("unshare -rm true", shell=True, capture_output=True).returncode:
         pytest.skip("mounting a small disk needs unshare")
     script = """
         work=$1; shift; mv "$work" "$work.kept"; mkdir "$work"
