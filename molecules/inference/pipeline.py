@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import apache_beam as beam
 import orjson
@@ -15,10 +15,7 @@ from molecules.features.featurizer import FeatureBatch
 from molecules.features.rows import ID
 from molecules.inference.results import PredictionBatch
 from molecules.pubchem import runner
-from molecules.pubchem.batching import BatchFn, explodes, report
-
-if TYPE_CHECKING:
-    pass
+from molecules.pubchem.batching import BatchFn, explodes, or_elements, report
 
 ModelDirs = str | os.PathLike[str] | Sequence[str]
 
@@ -47,6 +44,7 @@ class Predict(BatchFn):
 
         self._model: Model = self._shared.acquire(lambda: Model(self._exports))
 
+    @or_elements
     def process_batch(self, features: FeatureBatch) -> Iterator[PredictionBatch]:
         if self._id_key != ID:  # Any other names a data item or column.
             features = replace(

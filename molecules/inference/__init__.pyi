@@ -1,0 +1,14 @@
+from .model import Model as Model
+from .patterns.composing import InParallel as InParallel
+from .patterns.composing import InSequence as InSequence
+from .patterns.examples import MoleculeExamples as MoleculeExamples
+from .patterns.examples import ReadExamples as ReadExamples
+from .patterns.examples import RowExamples as RowExamples
+from .patterns.examples import to_example as to_example
+from .patterns.local import Infer as Infer
+from .patterns.metrics import inference_metrics as inference_metrics
+from .patterns.pairs import Pair as Pair
+from .patterns.pairs import ToPairs as ToPairs
+from .patterns.remote import InferRemotely as InferRemotely
+from .pipeline import Predict as Predict
+from .pipeline import run as run

@@ -1,0 +1,1 @@
+"""The RunInference patterns, as small transforms on serialized `tf.Example`s."""

@@ -1,0 +1,98 @@
+"""The patterns give a molecule model's own numbers."""
+
+import json
+
+import apache_beam as beam
+import pytest
+import tensorflow as tf
+from apache_beam.testing.util import assert_that, equal_to
+from hypothesis import given
+from hypothesis import strategies as st
+
+import molecules
+from molecules import inference
+from molecules.pubchem import runner
+from tests.patterns.support import example, outputs_of, rows_from
+from tests.support import sample_records, sd_record, write
+
+MOLECULES = {"phenol": "Oc1ccccc1", "salt": "CC(=O)[O-].[Na+]", "molfile": sd_record("CCCCCCN")}
+
+
+@pytest.fixture
+def rows(tmp_path):
+    texts = MOLECULES | {"broken": "C1CC", "null": None}
+    lines = (json.dumps({"key": key, "mol": text}) + "\n" for key, text in texts.items())
+    return ["--rows", write(tmp_path / "rows", lines), "--molecule-column", "mol"]
+
+
+def expected_from(model_dir):
+    model = molecules.load(model_dir)
+    return {key: outputs_of(model, text)[0] for key, text in MOLECULES.items()}
+
+
+@pytest.mark.parametrize("kind", ["counts", "graph", "estimator"])
+def test_tfrecords_to_pairs(kind, request, tmp_path):
+    work = request.getfixturevalue(f"{kind}_work")
+    records, file = sample_records(20), tmp_path / "molecules.tfrecord"
+    inputs = ["--inputs-dir", write(tmp_path / "a.sdf", records)]
+    example("molecule_examples", "--work-dir", work, *inputs, "--output", file)
+    pairs = rows_from("pattern2_pairs", "--model-dir", work, "--examples", file)
+    assert [pair["inputs"]["ID"] for pair in pairs] == [[str(cid)] for cid in range(1, 21)]
+    assert [pair["outputs"] for pair in pairs] == outputs_of(molecules.load(work), "".join(records))
+
+
+def test_keys_and_rejections(graph_model, rows, caplog):
+    found = rows_from("pattern3_keys", "--model-dir", graph_model, *rows)
+    assert {row.pop("key"): row for row in found} == expected_from(graph_model)
+    assert "(id broken)" in caplog.text
+    assert "(id null)" in caplog.text
+
+
+def test_models_with_different_features_in_parallel(estimator_model, graph_model, rows):
+    models = ["--model-dir", estimator_model, "--second-model-dir", graph_model]
+    found = {row["key"]: row for row in rows_from("pattern4_parallel", *models, *rows)}
+    for name, model_dir in (("first", estimator_model), ("second", graph_model)):
+        assert {key: row[name][0] for key, row in found.items()} == expected_from(model_dir)
+
+
+def test_a_molecule_model_feeds_another_model(estimator_model, toys, rows):
+    found = rows_from("pattern4_sequence", *toys, "--model-dir", estimator_model, *rows)
+    assert {row["key"]: row["first"] for row in found} == expected_from(estimator_model)
+    for row in found:
+        tenfold = pytest.approx(10 * row["first"]["predictions"][0], abs=1)
+        assert row["second"]["predictions"] == [tenfold]
+
+
+def test_a_cheap_model_screens_for_a_better_one(counts_model, graph_model):
+    def only_phenol(pair):
+        return inference.to_example(pair.inputs) if pair.inputs["TotalO"] == [1] else None
+
+    expected = expected_from(graph_model)["phenol"]["predictions"][0].expected
+    screen = inference.InSequence(
+        inference.Infer(counts_model), only_phenol, inference.Infer(graph_model)
+    )
+    with runner.pipeline() as pipeline:
+        kept = (
+            pipeline
+            | beam.Create({"key": key, "mol": text} for key, text in MOLECULES.items())
+            | inference.MoleculeExamples(graph_model, "key", "mol")
+            | screen
+            | beam.MapTuple(lambda key, pairs: (key, pairs[1].outputs["predictions"][0]))
+        )
+        assert_that(kept, equal_to([("phenol", pytest.approx(expected, rel=1e-4))]))
+    assert list(inference.inference_metrics(pipeline.result)["inferences"]) == [3, 1]
+
+
+VALUES = st.one_of(
+    st.lists(st.integers(-(2**63), 2**63 - 1), min_size=1),
+    st.lists(st.floats(width=32, allow_nan=False), min_size=1),
+    st.lists(st.binary(), min_size=1),
+)
+
+
+@given(st.dictionaries(st.text("abc", min_size=1), VALUES, max_size=3))
+def test_an_example_holds_exactly_its_values(values):
+    features = tf.train.Example.FromString(inference.to_example(values)).features.feature
+    assert {
+        name: list(getattr(own, own.WhichOneof("kind")).value) for name, own in features.items()
+    } == values
