@@ -6,9 +6,9 @@ Repeat --model-dir to get a result from each of several models in one pass.
 import argparse
 from types import ModuleType
 
-from molecules.cli import arguments, batch, pipeline
+from molecules.cli import arguments, batch, pipeline, stream
 
-_MODES: dict[str, ModuleType] = {"batch": batch}
+_MODES: dict[str, ModuleType] = {"batch": batch, "stream": stream}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,1 @@
+"""Predictions over Pub/Sub: the predictor, the publisher and the subscriber."""
