@@ -1,0 +1,1 @@
+"""A model behind HTTP, speaking the prediction protocol of Vertex AI."""
