@@ -6,19 +6,21 @@ lists what each step published, and no other file is ever replaced or deleted.
 """
 
 import contextlib
+import functools
 import json
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
-import filelock
-
-from molecules import storage
+from molecules import locks, storage
 from molecules.errors import MoleculesError
 
 BOOKKEEPING = ".molecules"
 _STAGING = "staging-"
+_PARALLEL_REQUESTS = 8
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,26 @@ class Publication:
     def commit(self, files: Mapping[str, str]) -> None:
         """Replace this step's output with `files`, which maps each name to where it is now."""
         published = set(self.published())
-        for name in files.keys() - published:
-            if storage.is_file(f"{self.folder}/{name}"):
-                raise MoleculesError(
-                    f"{self.folder}/{name} is in the way, and this step did not write it; "
-                    "move it, or choose another folder"
-                )
+        _for_each(self.folder, _require_free, files.keys() - published)
+        self._carry_out(self.step, files, stale=sorted(published - files.keys()))
+
+    def add_folder(self, source: str, destination: str, last: str) -> None:
+        """Publish a folder that later runs leave alone.
+
+        A disk renames it at once. In a bucket, the file named `last` marks it as complete.
+        """
+        if not storage.is_url(source):
+            return storage.move(source, destination)
+        name = destination.removeprefix(f"{self.folder}/")
+        paths = sorted(storage.walk(source), key=lambda path: path == f"{source}/{last}")
+        return self._carry_out(None, {name + path.removeprefix(source): path for path in paths}, [])
+
+    def _carry_out(self, step: str | None, files: Mapping[str, str], stale: list[str]) -> None:
+        if not locks.is_still_held(_lock(self.folder)):
+            raise MoleculesError(f"another run took over {self.folder}, so nothing was published")
         journal = {
-            "step": self.step,
-            "stale": sorted(published - files.keys()),
+            "step": step,
+            "stale": stale,
             "files": {name: path.removeprefix(f"{self.folder}/") for name, path in files.items()},
         }
         storage.write(_journal(self.folder), json.dumps(journal).encode())
@@ -62,27 +75,16 @@ def publishing(folder: str, step: str) -> Iterator[Publication]:
         try:
             yield Publication(folder, step, f"{folder}/{BOOKKEEPING}/{_STAGING}{uuid.uuid4().hex}")
         finally:
-            _tidy(folder)
+            if locks.is_still_held(_lock(folder)):
+                _tidy(folder)
 
 
 @contextlib.contextmanager
 def locked(folder: str) -> Iterator[None]:
     """Keep other runs out of `folder`, and clear up after one that was killed."""
-    with _lock(folder):
+    with locks.holding(_lock(folder), folder):
         _tidy(folder)
         yield
-
-
-def _lock(folder: str) -> contextlib.AbstractContextManager:
-    if storage.is_url(folder):
-        return contextlib.nullcontext()
-    os.makedirs(f"{folder}/{BOOKKEEPING}", exist_ok=True)
-    try:
-        return filelock.FileLock(f"{folder}/{BOOKKEEPING}/lock", is_singleton=True).acquire(0)
-    except filelock.Timeout:
-        raise MoleculesError(
-            f"another run is using {folder}; wait for it, or choose another folder"
-        ) from None
 
 
 def _tidy(folder: str) -> None:
@@ -96,13 +98,40 @@ def _finish_commit(folder: str) -> None:
     if not storage.is_file(_journal(folder)):
         return
     journal = json.loads(storage.read(_journal(folder)))
-    for name in journal["stale"]:
-        storage.delete(f"{folder}/{name}")
-    for name, staged in journal["files"].items():
-        if name != staged and storage.is_file(f"{folder}/{staged}"):
-            storage.move(f"{folder}/{staged}", f"{folder}/{name}")
-    storage.write(_ledger(folder, journal["step"]), json.dumps(list(journal["files"])).encode())
+    moves = list(journal["files"].items())
+    _for_each(folder, _delete, journal["stale"])
+    _for_each(folder, _move, moves[:-1])
+    _for_each(folder, _move, moves[-1:])  # A manifest appears after all that it describes.
+    if journal["step"]:
+        storage.write(_ledger(folder, journal["step"]), json.dumps(list(journal["files"])).encode())
     storage.delete(_journal(folder))
+
+
+def _for_each(folder: str, action: Callable[[str, Any], None], items: Iterable) -> None:
+    with ThreadPoolExecutor(_PARALLEL_REQUESTS if storage.is_url(folder) else 1) as pool:
+        list(pool.map(functools.partial(action, folder), items))
+
+
+def _require_free(folder: str, name: str) -> None:
+    if storage.is_file(f"{folder}/{name}"):
+        raise MoleculesError(
+            f"{folder}/{name} is in the way, and this step did not write it; "
+            "move it, or choose another folder"
+        )
+
+
+def _delete(folder: str, name: str) -> None:
+    storage.delete(f"{folder}/{name}")
+
+
+def _move(folder: str, move: tuple[str, str]) -> None:
+    name, staged = move
+    if name != staged and storage.is_file(f"{folder}/{staged}"):
+        storage.move(f"{folder}/{staged}", f"{folder}/{name}")
+
+
+def _lock(folder: str) -> str:
+    return f"{folder}/{BOOKKEEPING}/lock"
 
 
 def _journal(folder: str) -> str:

@@ -1,17 +1,17 @@
-"""Files by path or URL.
-
-URLs go through Beam's `FileSystems`. Local paths do not, so that `inspect` and `molecules.load`
-start without Beam, and so that a name with brackets in it is never taken for a pattern.
-"""
+"""Files by local path or gs:// URL. Only `match` takes a name for a pattern."""
 
 import contextlib
+import fnmatch
 import glob
+import mimetypes
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from types import ModuleType
+from typing import BinaryIO
 
 
 def is_url(path: str) -> bool:
@@ -31,21 +31,22 @@ def same_place(first: str, second: str) -> bool:
 
 
 def is_file(path: str) -> bool:
-    return _beam().exists(path) if is_url(path) else os.path.isfile(path)
+    return _buckets().exists(path) if is_url(path) else os.path.isfile(path)
 
 
 def size(path: str) -> int:
-    return _beam().metadata(path).size_in_bytes if is_url(path) else os.path.getsize(path)
+    return _buckets().describe(path).size if is_url(path) else os.path.getsize(path)
 
 
 def modified(path: str) -> float:
-    return _beam().last_updated(path) if is_url(path) else os.path.getmtime(path)
+    return _buckets().describe(path).updated.timestamp() if is_url(path) else os.path.getmtime(path)
 
 
 def children(folder: str) -> list[str]:
     """The files and folders directly in `folder`, which need not exist."""
     if is_url(folder):
-        names = {path[len(folder) + 1 :].split("/")[0] for path in match(f"{folder}/**")} - {""}
+        found = _buckets().beginning_with(f"{folder}/", one_level=True)
+        names = {path.removeprefix(folder).strip("/") for path in found} - {""}
     else:
         names = set(os.listdir(folder)) if os.path.isdir(folder) else set()
     return [f"{folder}/{name}" for name in sorted(names)]
@@ -54,14 +55,14 @@ def children(folder: str) -> list[str]:
 def walk(folder: str) -> list[str]:
     """Every file below `folder`."""
     if is_url(folder):
-        return [path for path in match(f"{folder}/**") if not path.endswith("/")]
+        return [path for path in _buckets().beginning_with(f"{folder}/") if not path.endswith("/")]
     return sorted(str(path) for path in Path(folder).rglob("*") if path.is_file())
 
 
 def match(pattern: str) -> list[str]:
     """The paths that a glob matches. Leading folders that exist are taken literally."""
     if is_url(pattern):
-        return sorted(found.path for found in _beam().match([pattern])[0].metadata_list)
+        return _match_objects(pattern)
     root = next(folder for folder in Path(pattern).parents if folder.is_dir())
     names = glob.glob(os.path.relpath(pattern, root), root_dir=root, recursive=True)
     return sorted(str(root / name) for name in names)
@@ -69,13 +70,13 @@ def match(pattern: str) -> list[str]:
 
 def open_file(path: str) -> BinaryIO:
     if is_url(path):
-        return _beam().open(path, compression_type="uncompressed")
+        return _buckets().open_object(path)
     return open(path, "rb")
 
 
 def create(path: str) -> BinaryIO:
     if is_url(path):
-        return _beam().create(path, compression_type="uncompressed")
+        return _buckets().create(path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     return open(path, "wb")
 
@@ -87,17 +88,18 @@ def read(path: str) -> bytes:
 
 def write(path: str, content: bytes) -> None:
     """Write a file that is either whole or absent, as an object in a bucket always is."""
-    draft = path if is_url(path) else f"{path}.partial"
-    with create(draft) as file:
-        file.write(content)
-    if draft != path:
+    if is_url(path):  # With its type, a browser shows the report.
+        _buckets().write(path, content, mimetypes.guess_type(path)[0] or "application/octet-stream")
+    else:
+        with create(draft := f"{path}.partial") as file:
+            file.write(content)
         os.replace(draft, path)
 
 
 def move(source: str, destination: str) -> None:
     """Move one file, replacing any at the destination."""
     if is_url(source):
-        _beam().rename([source], [destination])
+        _buckets().move(source, destination)
     else:
         os.makedirs(os.path.dirname(destination), exist_ok=True)
         os.replace(source, destination)
@@ -114,13 +116,16 @@ def move_folder(source: str, destination: str, last: str) -> None:
 
 def delete(path: str) -> None:
     """Delete one file, if it is there."""
-    if is_file(path):
-        _beam().delete([path]) if is_url(path) else os.remove(path)
+    if is_url(path):
+        _buckets().delete(path)
+    elif os.path.isfile(path):
+        os.remove(path)
 
 
 def delete_folder(folder: str) -> None:
     if is_url(folder):
-        _beam().delete(match(f"{folder}/**"))
+        for path in _buckets().beginning_with(f"{folder}/"):
+            _buckets().delete(path)
     elif os.path.isdir(folder):
         shutil.rmtree(folder)
 
@@ -137,7 +142,17 @@ def plainly_named(folder: str) -> Iterator[str]:
         yield f"{temporary}/folder"
 
 
-def _beam() -> Any:
-    from apache_beam.io.filesystems import FileSystems
+def _match_objects(pattern: str) -> list[str]:
+    """As on a disk, only `**` reaches across a slash."""
+    return [
+        path
+        for path in _buckets().beginning_with(re.split(r"[*?[]", pattern)[0])
+        if fnmatch.fnmatchcase(path, pattern.replace("**/", "*")) and not path.endswith("/")
+        if "**" in pattern or path.count("/") == pattern.count("/")
+    ]
 
-    return FileSystems
+
+def _buckets() -> ModuleType:
+    from molecules import buckets  # Google's client takes a while to import.
+
+    return buckets
