@@ -39,6 +39,8 @@ class Block(ABC):
     # Workers share a file by ranges of bytes; a record belongs to the range with its offset.
     offsets: np.ndarray
     decimal_comma_columns: frozenset[str] = field(default=frozenset(), kw_only=True)
+    # Which share of a pipeline's input it is from. Each has output shards of its own.
+    portion: int = field(default=0, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -87,7 +87,7 @@ class _WriteBatches(shards.WriteShards):
     def process_batch(self, batch: PredictionBatch) -> Iterator[Receipt]:
         predicted = len(next(iter(batch.by_model.values())).outputs["predictions"])
         if predicted and not self._output.ranking:
-            self.write(_PART, batch, shards.beginning_of(batch.molecules))
+            self.write(_PART, batch, shards.portion_of(batch.molecules))
         self.account_for(batch.molecules, predicted)
         yield from self.receipt_if_full(len(batch))
 
@@ -99,7 +99,7 @@ def _write_best(best: list[PredictionBatch], staging: str, output_format: str) -
     for prediction in best:
         sink.write(prediction)
     sink.close()
-    return Receipt([Shard(("", 0), _PART, path)])
+    return Receipt([Shard((), _PART, path)])
 
 
 def _check_folder(publication: Publication, inputs: Sequence[str]) -> None:

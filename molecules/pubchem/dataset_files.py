@@ -13,10 +13,13 @@ from molecules import storage
 from molecules.features import rows
 from molecules.features.featurizer import FeatureBatch
 from molecules.features.split import Split
-from molecules.pubchem.shards import REJECTED, Receipt, Shard, Sink, WriteShards, beginning_of
+from molecules.pubchem import threads
+from molecules.pubchem.shards import REJECTED, Receipt, Shard, Sink, WriteShards, portion_of
 
 TRAIN, EVAL = "train", "eval"
 RAW = {TRAIN: "raw-train", EVAL: "raw-eval"}
+# Carries a spooled shard's order past tf.Transform, to the TFRecords made of it.
+ORDER = pa.field("shard order", pa.large_list(pa.int64()))
 
 
 def as_lists(schema: pa.Schema) -> pa.Schema:
@@ -52,7 +55,7 @@ class SplitAndSpool(WriteShards):
         sides = {TRAIN: accepted[~is_eval], EVAL: accepted[is_eval]}
         for side, own in sides.items():
             if len(own):
-                self.write(RAW[side], table.take(own), beginning_of(batch.molecules))
+                self.write(RAW[side], table.take(own), portion_of(batch.molecules))
         self.receipt.add_sums(_label_sums(batch.label_keys, batch.labels[sides[TRAIN]]))
         self.account_for(batch.molecules, written=0)  # They count once they are TFRecords.
         yield from self.receipt_if_full(len(batch))
@@ -68,10 +71,12 @@ class SplitAndSpool(WriteShards):
         return pa.RecordBatch.from_pydict(columns, self._schema)
 
 
-def read_spooled(shard: Shard, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+def read_spooled(shard: Shard, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
     with storage.open_file(shard.path) as file:
         for batch in pa.ipc.open_stream(file):
-            yield batch if columns is None else batch.select(columns)
+            threads.stop_if_failed()
+            order = pa.repeat(pa.scalar(shard.order, ORDER.type), len(batch))
+            yield batch.append_column(ORDER, order).select(columns)
 
 
 class WriteExamples(WriteShards):
@@ -85,8 +90,8 @@ class WriteExamples(WriteShards):
         return _TFRecordSink(path)
 
     def process(self, batch: pa.RecordBatch) -> Iterator[Receipt]:
-        examples = RecordBatchToExamples(batch)
-        self.write(self._side, examples, ("", batch[rows.KEY][0][0].as_py()))
+        examples = RecordBatchToExamples(batch.drop_columns(ORDER.name))
+        self.write(self._side, examples, tuple(batch[ORDER.name][0].as_py()))
         self.receipt.tally.written += len(examples)
         self.receipt.add_sums({self._side: len(examples)})
         yield from self.receipt_if_full(len(examples))

@@ -80,7 +80,9 @@ class _Preprocess(beam.PTransform):
             >> beam.ParDo(files.SplitAndSpool(self._staging, recipe.split, recipe.schema))
         )
         shards = {
-            side: spooled | f"List {side} files" >> beam.FlatMap(_shards_of, kind)
+            side: spooled
+            | f"List {side} files" >> beam.FlatMap(_shards_of, kind)
+            | f"Share out {side} files" >> beam.Reshuffle()
             for side, kind in files.RAW.items()
         }
         transform_fn = self._analyze(shards[files.TRAIN])
@@ -100,10 +102,11 @@ class _Preprocess(beam.PTransform):
     def _transform(
         self, side: str, shards: beam.PCollection, transform_fn: Any
     ) -> beam.PCollection:
-        schema = self._recipe.schema
+        schema = self._recipe.schema.append(files.ORDER)
         # Waiting for the transform_fn here keeps file names in memory, and not their content.
         batches = shards | f"Read {side} dataset" >> beam.FlatMap(
-            lambda shard, _: files.read_spooled(shard), beam.pvalue.AsSingleton(transform_fn[0])
+            lambda shard, _: files.read_spooled(shard, sorted(schema.names)),
+            beam.pvalue.AsSingleton(transform_fn[0]),
         )
         bystanders = set(schema.names) - set(self._feature_spec)
         with tft_beam.Context(temp_dir=f"{self._scratch}/tft", passthrough_keys=bystanders):

@@ -18,10 +18,14 @@ from apache_beam.transforms.window import GlobalWindows
 from molecules import progress, storage
 from molecules.accounting import Tally
 from molecules.chem.batch import MoleculeBatch
+from molecules.errors import MoleculesError
 from molecules.pubchem.batching import BatchFn
 
 REJECTED = "rejected"
 SHARD_RECORDS = 1_000_000
+
+# Where some records belong, so that shards keep the input's order.
+Order = tuple[int, ...]
 
 
 class Sink(Protocol):
@@ -32,7 +36,7 @@ class Sink(Protocol):
 
 @dataclass(frozen=True, order=True)
 class Shard:
-    begins_at: tuple[str, int]  # A file and position, so that shards keep the input's order.
+    order: Order
     kind: str
     path: str
 
@@ -74,40 +78,49 @@ class WriteShards(BatchFn):
     def start_bundle(self) -> None:
         self.receipt = Receipt()
         self._sinks: dict[str, Sink | BinaryIO] = {}
-        self._records = 0
+        self._portion: Order = ()
+        self._records = self._full_shards = 0
 
-    def write(self, kind: str, content: Any, begins_at: tuple[str, int]) -> None:
+    def write(self, kind: str, content: Any, portion: Order) -> None:
+        """Each portion of the input has shards of its own."""
+        if portion != self._portion:
+            self._close_sinks()
+            self._portion, self._full_shards = portion, 0
         if kind not in self._sinks:
             path = f"{self._staging}/{kind}-{uuid.uuid4().hex}"
             self._sinks[kind] = self.open(kind, path)
-            self.receipt.shards.append(Shard(begins_at, kind, path))
+            self.receipt.shards.append(Shard((*portion, self._full_shards), kind, path))
         self._sinks[kind].write(content)
 
     def account_for(self, molecules: MoleculeBatch, written: int) -> None:
         """Write down the batch's rejections, and count its records."""
         if molecules.reasons:
-            self.write(REJECTED, molecules.rejection_lines(), beginning_of(molecules))
+            self.write(REJECTED, molecules.rejection_lines(), portion_of(molecules))
         self.receipt.tally += Tally.of(len(molecules), written, molecules.reasons.values())
         progress.advance(len(molecules))
 
     def receipt_if_full(self, records: int) -> Iterator[Receipt]:
         self._records += records
         if self._records >= self.records_per_shard:
+            self._full_shards += 1
             yield self._close()
 
     def finish_bundle(self) -> Iterator[Any]:
         yield GlobalWindows.windowed_value(self._close())
 
     def _close(self) -> Receipt:
-        for sink in self._sinks.values():
-            sink.close()
-        receipt = self.receipt
-        self.start_bundle()
+        self._close_sinks()
+        receipt, self.receipt = self.receipt, Receipt()
         return receipt
 
+    def _close_sinks(self) -> None:
+        for sink in self._sinks.values():
+            sink.close()
+        self._sinks, self._records = {}, 0
 
-def beginning_of(molecules: MoleculeBatch) -> tuple[str, int]:
-    return molecules.records.file, int(molecules.records.positions[0])
+
+def portion_of(molecules: MoleculeBatch) -> Order:
+    return (molecules.records.portion,)
 
 
 class SaveReceipt(beam.PTransform):
@@ -122,7 +135,12 @@ class SaveReceipt(beam.PTransform):
 
 
 def load_receipt(staging: str) -> Receipt:
-    return pydantic.TypeAdapter(Receipt).validate_json(storage.read(f"{staging}/receipt.json"))
+    if not storage.is_file(path := f"{staging}/receipt.json"):
+        raise MoleculesError(
+            f"the pipeline left nothing in {staging}; it must run to its end, "
+            "on workers that share that folder"
+        )
+    return pydantic.TypeAdapter(Receipt).validate_json(storage.read(path))
 
 
 def _add(receipts: Iterable[Receipt]) -> Receipt:

@@ -15,7 +15,8 @@ from molecules.chem import sections
 from molecules.chem.batch import Block
 from molecules.chem.formats import read_blocks
 from molecules.chem.inputs import find_inputs
-from molecules.pubchem.batching import BatchFn, explodes
+from molecules.pubchem.batching import explodes
+from molecules.pubchem.portions import ReadPortions
 
 explodes(Block)(sections.record_dicts)
 
@@ -39,26 +40,20 @@ class ParseSDF(filebasedsource.FileBasedSource):
         patterns = [file_pattern] if isinstance(file_pattern, str | os.PathLike) else file_pattern
         self.files = find_inputs(patterns)
         self._smiles_column = smiles_column
-        self._yields_blocks = False
         super().__init__(os.fspath(patterns[0]), compression_type="uncompressed", validate=False)
 
-    def read_records(self, file_name: str, range_tracker: RangeTracker) -> Iterator[Any]:
+    def read_records(self, file_name: str, range_tracker: RangeTracker) -> Iterator[dict]:
         claim = _Claim(range_tracker)
         for block in read_blocks(file_name, range_tracker.start_position(), self._smiles_column):
             claimed = itertools.takewhile(claim, block.offsets.tolist())
-            if not self._yields_blocks:
-                records = zip(claimed, sections.record_dicts(block), strict=False)
-                yield from (record for _, record in records)
-            elif count := len(list(claimed)):
-                yield block[:count]
+            records = zip(claimed, sections.record_dicts(block), strict=False)
+            yield from (record for _, record in records)
             if claim.was_refused:
                 return
 
     def in_blocks(self) -> beam.PTransform:
         """A transform that reads the same records, as batches."""
-        source = copy.copy(self)
-        source._yields_blocks, source._concat_source = True, None
-        return _ReadBlocks(source)
+        return ReadPortions(self.files, self._smiles_column)
 
     def __ror__(self, pipeline: Any) -> beam.PCollection:
         return pipeline | self.in_blocks()
@@ -92,20 +87,3 @@ class _Claim:
         if offset != self._last_offset:
             self._last_offset, self.was_refused = offset, not self._try_claim(offset)
         return not self.was_refused
-
-
-class _ReadBlocks(beam.PTransform):
-    def __init__(self, source: ParseSDF) -> None:
-        super().__init__("ParseSDF")
-        self._source = source
-
-    def expand(self, begin: Any) -> beam.PCollection:
-        return begin | beam.io.Read(self._source) | beam.ParDo(AsBatch())
-
-
-class AsBatch(BatchFn):
-    """A source cannot emit batches, so it emits blocks as elements, and this declares them so."""
-
-    @beam.DoFn.yields_batches
-    def process(self, block: Block) -> Iterator[Block]:
-        yield block
