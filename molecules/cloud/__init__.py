@@ -1,0 +1,1 @@
+"""Jobs on Google Cloud: pipelines on Dataflow, and training on Vertex AI."""
