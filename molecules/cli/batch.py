@@ -58,7 +58,9 @@ def _predict(args: argparse.Namespace, files: list[str], folder: str) -> None:
     kept = args.top or args.bottom
     output = Output(folder, args.output_format, args.id, kept and Ranking(kept, bool(args.top)))
     source = ParseSDF(files, args.smiles_column)
-    tally = predict_files(arguments.model_dirs(args), source, output, pipeline.options(args))
+    model_dirs = arguments.model_dirs(args)
+    options = pipeline.options(args, *files, folder, *model_dirs)
+    tally = predict_files(model_dirs, source, output, options)
     messages.say_tally(tally, "ranked" if kept else "written", rejections_in=folder)
     which = f"The best {min(kept, tally.written):,}" if kept else "Predictions"
     messages.say(f"{which}: {folder}/part*")

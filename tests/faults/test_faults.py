@@ -147,8 +147,7 @@ def test_a_rerun_with_other_flags_leaves_nothing_stale(work, tmp_path):
         dirty,
         "--output-format",
         "csv",
-        "--workers",
-        2,
+        env=os.environ | {"MOLECULES_PORTION_BYTES": str(dirty.stat().st_size * 2 // 3)},
     )
     assert len(list(output.glob("part-*.csv"))) == 2
     assert list(output.glob("rejected*"))

@@ -82,7 +82,8 @@ def _preprocess(args: argparse.Namespace, files: list[str], labels: "Labels") ->
         args.features or ("graph" if args.label else "counts"), args.keep_salts
     )
     recipe = Recipe(features, labels, Split(args.split, args.eval_percent), args.id)
-    dataset = preprocess(work, ParseSDF(files, args.smiles_column), recipe, pipeline.options(args))
+    options = pipeline.options(args, work.root)
+    dataset = preprocess(work, ParseSDF(files, args.smiles_column), recipe, options)
     messages.say_tally(dataset.tally, rejections_in=work.root)
     for label in dataset.labels:
         if gaps := dataset.sizes["train"] - label.count:

@@ -37,7 +37,7 @@ class Dataflow:
 
     def list(self, request):
         self.cloud.require_access("dataflow", request.project_id, request.location)
-        return api.ListJobsResponse(jobs=self.jobs.values())
+        return api.ListJobsResponse(jobs=[*self.jobs.values()])
 
     def create(self, request):
         self.cloud.require_access("dataflow", request.project_id, request.location)

@@ -39,7 +39,7 @@ class Vertex:
 
     def list(self, request):
         self.require_access(request.parent)
-        return api.ListCustomJobsResponse(custom_jobs=self.jobs.values())
+        return api.ListCustomJobsResponse(custom_jobs=[*self.jobs.values()])
 
     def create(self, request):
         self.require_access(request.parent)
