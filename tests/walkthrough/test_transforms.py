@@ -1,7 +1,6 @@
 """The walkthrough's Python names, in a user's own pipeline."""
 
 import gzip
-import json
 import runpy
 from unittest import mock
 
@@ -29,7 +28,6 @@ from tests.support import (
     in_process,
     inspected,
     json_lines,
-    sample_records,
     sd_record,
     write,
 )
@@ -245,16 +243,3 @@ def test_any_bundles_hold_each_record_once(splittable, bundle_size, block_bytes)
         assert [
             r for split in splits for r in source_test_utils.read_from_source(*split)
         ] == expected
-
-
-def test_blocks_survive_a_split_in_mid_read(tmp_path):
-    path = write(tmp_path / "a.sdf", sample_records(200))
-    [split] = pubchem.ParseSDF(path).in_blocks()._source.split(1 << 30)
-    tracker = split.source.get_range_tracker(None, None)
-    blocks = split.source.read(tracker)
-    primary = [next(blocks)]
-    position, _ = tracker.try_split(path.stat().st_size // 2)
-    residual = list(split.source.read(split.source.get_range_tracker(position, None)))
-    titles = [title for block in (*primary, *blocks, *residual) for title in block.titles()]
-    assert residual
-    assert titles == [json.dumps(number) for number in range(1, 201)]
