@@ -1,8 +1,9 @@
 """Where everything lies in a work directory."""
 
+import os
 from dataclasses import dataclass
 
-DEFAULT = "/tmp/cloudml-samples/molecules"
+DEFAULT = os.environ.get("MOLECULES_WORK_DIR") or "/tmp/cloudml-samples/molecules"
 
 # Relative to the work directory.
 DATA = "data"
