@@ -23,6 +23,7 @@ _ANY_ATOM = re.compile(f"^(?:{_ATOM}|M  V30 BEGIN ATOM)", re.MULTILINE)
 _ANY_MARK = re.compile(
     rf"^(?:\$\$\$\$|M  END|{_ATOM}|[ \d]{{6,40}}V[23]000\s)".encode(), re.MULTILINE
 )
+_LIKE_SYNTAX, _BLANK_LINES = re.compile(r"^(?=\$\$\$\$|>.*<)"), re.compile(r"\n\s*\n")
 # The title stands three lines above the counts: after stray blank lines, or nowhere if stripped.
 _TITLE = re.compile(
     rf"(?:(?:[ \t\r]*\n){{0,9}}?(.*)\n.*\n.*\n|.*\n.*\n){_COUNTS}|(.*)".encode(), re.MULTILINE
@@ -50,11 +51,15 @@ def end_of_record(text: bytes) -> int:
 
 def format_items(items: Mapping[str, str]) -> str:
     """Data items whose text cannot end an item or a record, or begin another."""
-    text = ""
-    for name, value in items.items():
-        lines = [re.sub(r"^(?=\$\$\$\$|>.*<)", " ", line) for line in value.splitlines()]
-        text += "\n".join([f"> <{' '.join(name.split())}>", *filter(str.strip, lines), "\n"])
-    return text
+    return "".join(
+        f"> <{' '.join(name.split())}>\n{_inert(value)}\n" for name, value in items.items()
+    )
+
+
+def _inert(value: str) -> str:
+    if ">" in value or "$" in value or "\r" in value:
+        value = "\n".join(_LIKE_SYNTAX.sub(" ", line) for line in value.splitlines())
+    return _BLANK_LINES.sub("\n", value.strip("\n") + "\n") if value.strip() else ""
 
 
 def with_header(molfile: str, title: str) -> str:

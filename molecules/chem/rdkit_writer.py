@@ -16,9 +16,8 @@ _BOND_TYPES = {
 }
 
 
-def to_mol(structures: Structures, row: int) -> Chem.Mol:
+def to_mol(own: Structures) -> Chem.Mol:
     """The bonds of one molecule. Structures hold neither stereochemistry nor isotopes."""
-    own = structures.take([row])
     mol = Chem.RWMol()
     for element, charge, hydrogens in zip(own.elements, own.charges, own.hydrogens, strict=True):
         atom = Chem.Atom(int(element))
@@ -29,7 +28,7 @@ def to_mol(structures: Structures, row: int) -> Chem.Mol:
     for first, second, order in own.bonds.tolist():
         mol.AddBond(first, second, _BOND_TYPES[order])
     with rdBase.BlockLogs():
-        Chem.SanitizeMol(mol, catchErrors=True)
+        Chem.SanitizeMol(mol, Chem.SANITIZE_ALL ^ Chem.SANITIZE_SETAROMATICITY, catchErrors=True)
         return Chem.RemoveHs(mol, sanitize=False)
 
 

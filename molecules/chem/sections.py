@@ -1,5 +1,7 @@
 """Records and molecules as the walkthrough's dicts, and those dicts as records again."""
 
+import functools
+import io
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,6 +19,7 @@ from molecules.chem.v2000 import RADICAL_CODE, ZERO_VALENCE_CODE
 
 MOLFILE_SECTION, SMILES_SECTION = "MDF", "SMILES"
 _COORDINATION_BOND = 9
+_AFTER_SYMBOL, _AFTER_ORDER = 34, 9
 # V2000 fields that are no part of a structure, and so come from the text: their columns.
 _ATOM_FIELDS = {
     "mass_difference": slice(34, 36),
@@ -64,7 +67,7 @@ def molecule_dicts(molecules: MoleculeBatch) -> Iterator[dict[str, Any]]:
     """Each accepted molecule as its atoms, its bonds, and the lines of each `<item>`."""
     block, titles = molecules.records, molecules.records.titles()
     for row in molecules.accepted_rows().tolist():
-        own = molecules.structures.take([row])
+        own = molecules.structures.one(row)
         atom_lines, bond_lines = _v2000_lines(block, row, len(own.elements), len(own.bonds))
         table = {"atoms": _atoms(own, atom_lines), "bonds": _bonds(own, bond_lines)}
         yield _traceable(table, block, row, titles[row], bool(own.is_3d[0]))
@@ -95,7 +98,7 @@ def block_from_dict(record: Mapping[str, Any]) -> Block:
 
 
 def _lines(text: str) -> list[str]:
-    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
+    return io.StringIO(text.removesuffix("\n") + "\n").readlines()
 
 
 def _traceable(head: dict, block: Block, row: int, title: str, is_3d: bool = False) -> Traceable:
@@ -112,26 +115,23 @@ def _v2000_lines(block: Block, row: int, atoms: int, bonds: int) -> tuple[list[s
     return lines[:atoms], lines[atoms : atoms + bonds]
 
 
-def _fields(line: str, columns: dict[str, slice]) -> dict[str, Any]:
-    texts = {name: line[own].strip() for name, own in columns.items()}
-    return {name: int(t) if t.removeprefix("-").isdecimal() else 0 for name, t in texts.items()}
-
-
 def _atoms(own: Structures, lines: list[str]) -> list[dict[str, Any]]:
-    symbol_of = Chem.GetPeriodicTable().GetElementSymbol
     used = valences_and_degrees(own.bonds, len(lines))[0]
-    columns = (own.elements, own.charges, own.hydrogens, used, own.coordinates)
-    atoms = []
-    for line, element, charge, hydrogens, bonded, (x, y, z) in zip(
-        lines, *(column.tolist() for column in columns), strict=True
-    ):
-        code = RADICAL_CODE - charge if 0 < abs(charge) <= 3 else 0
-        atom = {"x": x, "y": y, "z": z, "atom_symbol": symbol_of(element), "charge": code}
-        atom |= _fields(line, _ATOM_FIELDS)
-        if hydrogens != missing_hydrogens(element, charge, bonded):  # A radical, say.
-            atom["valence"] = bonded + hydrogens or ZERO_VALENCE_CODE
-        atoms.append(atom)
-    return atoms
+    kinds = np.stack([own.elements, own.charges, own.hydrogens, used], axis=1).tolist()
+    return [
+        {"x": x, "y": y, "z": z, **_atom_fields(line[_AFTER_SYMBOL:], *kind)}
+        for (x, y, z), line, kind in zip(own.coordinates.tolist(), lines, kinds, strict=True)
+    ]
+
+
+@functools.lru_cache(4096)
+def _atom_fields(columns: str, element: int, charge: int, hydrogens: int, used: int) -> dict:
+    fields = _integers(" " * _AFTER_SYMBOL + columns, _ATOM_FIELDS)
+    if hydrogens != missing_hydrogens(element, charge, used):  # A radical, say.
+        fields["valence"] = used + hydrogens or ZERO_VALENCE_CODE
+    symbol = Chem.GetPeriodicTable().GetElementSymbol(element)
+    code = RADICAL_CODE - charge if 0 < abs(charge) <= 3 else 0
+    return {"atom_symbol": symbol, "charge": code, **fields}
 
 
 def _bonds(own: Structures, lines: list[str]) -> list[dict[str, int]]:
@@ -139,11 +139,21 @@ def _bonds(own: Structures, lines: list[str]) -> list[dict[str, int]]:
         {
             "first_atom_number": first + 1,
             "second_atom_number": second + 1,
-            "bond_type": _COORDINATION_BOND if order == DATIVE else order,
-            **_fields(line, _BOND_FIELDS),
+            **_bond_fields(line[_AFTER_ORDER:], order),
         }
         for (first, second, order), line in zip(own.bonds.tolist(), lines, strict=True)
     ]
+
+
+@functools.lru_cache(256)
+def _bond_fields(columns: str, order: int) -> dict[str, int]:
+    kind = _COORDINATION_BOND if order == DATIVE else order
+    return {"bond_type": kind, **_integers(" " * _AFTER_ORDER + columns, _BOND_FIELDS)}
+
+
+def _integers(line: str, columns: dict[str, slice]) -> dict[str, int]:
+    texts = {name: line[own].strip() for name, own in columns.items()}
+    return {name: int(t) if t.removeprefix("-").isdecimal() else 0 for name, t in texts.items()}
 
 
 def _v3000(molecule: Mapping[str, Any], origin: Origin) -> str:

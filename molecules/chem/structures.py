@@ -61,6 +61,13 @@ class Structures(NamedTuple):
             atom_offsets=atom_offsets, bond_offsets=bond_offsets, is_3d=self.is_3d[rows]
         )
 
+    def one(self, row: int) -> "Structures":
+        """A view of the molecule at `row`."""
+        atoms, bonds = self.atom_offsets[row : row + 2], self.bond_offsets[row : row + 2]
+        return self._select(slice(*atoms), slice(*bonds))._replace(
+            atom_offsets=atoms - atoms[0], bond_offsets=bonds - bonds[0], is_3d=self.is_3d[[row]]
+        )
+
     def trimmed(self) -> "Structures":
         """Drop the room that a reader did not fill."""
         return self._select(slice(self.atom_offsets[-1]), slice(self.bond_offsets[-1]))

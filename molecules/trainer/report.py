@@ -81,7 +81,7 @@ def _drawing(row: dict) -> str:
     structure = rows.structure_from(row[rows.ATOMS], row[rows.BONDS])
     canvas = rdMolDraw2D.MolDraw2DSVG(200, 150)
     if len(structure.elements) <= _MOST_ATOMS_DRAWN:
-        rdMolDraw2D.PrepareAndDrawMolecule(canvas, to_mol(structure, 0), kekulize=False)
+        rdMolDraw2D.PrepareAndDrawMolecule(canvas, to_mol(structure), kekulize=False)
     canvas.FinishDrawing()
     return (
         "data:image/svg+xml;base64," + base64.b64encode(canvas.GetDrawingText().encode()).decode()
