@@ -4,7 +4,7 @@ import numpy as np
 
 from molecules.chem.jit import kernel
 from molecules.features.atom_types import Types
-from molecules.features.groups import Group
+from molecules.features.groups import Group, groups_of
 from molecules.features.skeleton import CARBON, NITROGEN, OXYGEN, Skeleton
 
 # Each group's share of logP and of polar surface in Å²: a least-squares fit to RDKit's MolLogP
@@ -70,7 +70,7 @@ DESCRIPTOR_COUNT = 4 + _TOTALS + len(Group)
 
 
 def descriptors_of(skeleton: Skeleton, types: Types) -> np.ndarray:
-    groups = _count_groups(skeleton.offsets, types.groups)
+    groups = _count_groups(skeleton.offsets, groups_of(skeleton, types.aromatic))
     amounts = np.column_stack(
         [
             np.einsum("mg,g->m", groups, _POLAR_SURFACE) / 4,

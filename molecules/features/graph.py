@@ -4,13 +4,13 @@ import numpy as np
 
 from molecules.chem.jit import kernel
 from molecules.features.atom_types import Types
-from molecules.features.hashing import mix, mix_each
+from molecules.features.hashing import hashed, mix
 from molecules.features.paths import (
     angle_keys,
     arms_of,
     bond_keys,
-    environment_keys,
     paths_of,
+    rows_by_molecule,
     torsion_keys,
 )
 from molecules.features.skeleton import CARBON, Skeleton
@@ -20,49 +20,81 @@ _FARTHEST_PAIR = 12  # bonds
 
 
 def graph_terms(skeleton: Skeleton, types: Types) -> dict[Family, Terms]:
-    return _atom_terms(skeleton, types) | _path_terms(skeleton, types)
+    return (
+        _atom_terms(skeleton, types)
+        | _environment_terms(skeleton, types)
+        | _shape_terms(skeleton)
+        | _path_terms(skeleton, types)
+    )
 
 
 def _atom_terms(skeleton: Skeleton, types: Types) -> dict[Family, Terms]:
-    offsets, starts, neighbours = skeleton.offsets, skeleton.starts, skeleton.neighbours
-    near = environment_keys(starts, types.medium, arms_of(neighbours, types.coarse, types.bonds))
-    wide = environment_keys(starts, types.fine, arms_of(neighbours, near, types.ring_bonds))
-    size_classes = (2 * np.log2(np.diff(offsets) + 4)).astype(np.int64)
-    elements = skeleton.elements.astype(np.int64)
+    offsets, ends = skeleton.offsets, hashed(types.coarse + (skeleton.hydrogens > 0))
+    size_classes = 2 * np.log2(np.diff(offsets) + 4)
     return {
-        Family.SIZE: count(np.arange(len(offsets)), mix_each(size_classes, size_classes)),
-        Family.ELEMENT: count(offsets, mix_each(elements, elements)),
+        Family.SIZE: count(np.arange(len(offsets)), hashed(size_classes.astype(int))),
+        Family.ELEMENT: count(offsets, hashed(skeleton.elements)),
         Family.ATOM: count(offsets, types.medium),
-        Family.RING_ATOM: count(offsets, types.fine),
-        Family.ENVIRONMENT: count(offsets, near).damped(),
-        Family.WIDE_ENVIRONMENT: count(offsets, wide).damped(),
-        Family.PAIR: count(*_heteroatom_pairs(skeleton, types.coarse)).damped(),
+        Family.FINE_ATOM: count(offsets, types.fine),
+        Family.PAIR: count(*_heteroatom_pairs(skeleton, ends)).damped(),
+    }
+
+
+def _environment_terms(skeleton: Skeleton, types: Types) -> dict[Family, Terms]:
+    """Each atom with all that lies within one, two and three bonds of it."""
+    near = _surrounded(skeleton, types.medium, types.coarse, types.bonds)
+    wide = _surrounded(skeleton, types.fine, near, types.ring_bonds)
+    keys = {
+        Family.NEAR: near,
+        Family.FINE_NEAR: _surrounded(skeleton, types.fine, types.fine, types.ring_bonds),
+        Family.WIDE: wide,
+        Family.FAR: _surrounded(skeleton, wide, wide, types.ring_bonds),
+    }
+    return {family: count(skeleton.offsets, own).damped() for family, own in keys.items()}
+
+
+def _shape_terms(skeleton: Skeleton) -> dict[Family, Terms]:
+    """Environments without their elements: crowding and ring strain are much alike for all."""
+    shapes = hashed(2 * np.diff(skeleton.starts) + (skeleton.pi_bonds > 0))
+    near = _surrounded(skeleton, shapes, shapes, skeleton.rings)
+    wide = _surrounded(skeleton, near, near, skeleton.rings)
+    return {
+        Family.SHAPE: count(skeleton.offsets, near),
+        Family.WIDE_SHAPE: count(skeleton.offsets, wide),
     }
 
 
 def _path_terms(skeleton: Skeleton, types: Types) -> dict[Family, Terms]:
     paths, neighbours = paths_of(skeleton), skeleton.neighbours
+    bonds, angles, torsions = (rows_by_molecule(skeleton, rows[:, 0]) for rows in paths)
     coarse_arms = arms_of(neighbours, types.coarse, types.bonds)
-    arms = arms_of(neighbours, types.medium, types.ring_bonds)
-    bonds, angles, torsions = (np.searchsorted(rows[:, 0], skeleton.offsets) for rows in paths)
+    arms = arms_of(neighbours, types.coarse + skeleton.hydrogens, types.ring_bonds)
+    coarse_torsions = torsion_keys(paths.torsions, neighbours, types.role, types.bonds, coarse_arms)
+    fine_torsions = torsion_keys(paths.torsions, neighbours, types.medium, types.ring_bonds, arms)
     return {
         Family.BOND: count(bonds, bond_keys(paths.bonds, neighbours, types.fine, types.ring_bonds)),
         Family.ANGLE: count(angles, angle_keys(paths.angles, types.fine, arms)),
-        Family.TORSION: count(
-            torsions,
-            torsion_keys(paths.torsions, neighbours, types.coarse, types.bonds, coarse_arms),
-        ),
-        Family.FINE_TORSION: count(
-            torsions, torsion_keys(paths.torsions, neighbours, types.medium, types.ring_bonds, arms)
-        ),
+        Family.TORSION: count(torsions, coarse_torsions),
+        Family.FINE_TORSION: count(torsions, fine_torsions),
     }
 
 
 @kernel
-def _heteroatom_pairs(skeleton: Skeleton, atom_types: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _surrounded(
+    skeleton: Skeleton, centres: np.ndarray, others: np.ndarray, bond_types: np.ndarray
+) -> np.ndarray:
+    keys = np.zeros_like(centres)
+    for edge, atom in enumerate(skeleton.origins):
+        keys[atom] += others[skeleton.neighbours[edge]] * (2 * bond_types[edge] + 1)
+    for atom, centre in enumerate(centres):
+        keys[atom] = mix(centre, keys[atom])
+    return keys
+
+
+@kernel
+def _heteroatom_pairs(skeleton: Skeleton, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Keys of two heteroatoms and the number of bonds between them, and each molecule's share."""
     starts, neighbours, elements = skeleton.starts, skeleton.neighbours, skeleton.elements
-    ends = mix_each(atom_types, np.minimum(skeleton.hydrogens, 1).astype(np.int64))
     queue, steps = np.empty(len(ends) + 1, np.uint32), np.empty(len(ends) + 1, np.uint8)
     seen_from = np.full(len(ends), -1, np.int32)
     offsets, keys = np.zeros_like(skeleton.offsets), [0][:0]

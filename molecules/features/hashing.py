@@ -35,17 +35,23 @@ def refine(skeleton: Skeleton, labels: np.ndarray, members: np.ndarray) -> np.nd
     return colours
 
 
+def hashed(*columns: np.ndarray) -> np.ndarray:
+    """A hash of each row of these integer columns."""
+    hashes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        _mix_into(hashes, column.astype(np.int64, copy=False))
+    return hashes
+
+
+@kernel
+def _mix_into(hashes: np.ndarray, values: np.ndarray) -> None:
+    for row, value in enumerate(values):
+        hashes[row] = mix(hashes[row], value)
+
+
 @kernel
 def atom_labels(elements: np.ndarray, pi_bonds: np.ndarray, detail: np.ndarray) -> np.ndarray:
     labels = np.empty(len(elements), np.int64)
     for atom in range(len(elements)):
         labels[atom] = mix(256 * elements[atom] + pi_bonds[atom], detail[atom])
     return labels
-
-
-@kernel
-def mix_each(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(firsts), np.int64)
-    for row in range(len(hashes)):
-        hashes[row] = mix(firsts[row], seconds[row])
-    return hashes

@@ -58,8 +58,8 @@ def _strip(salts: Structures) -> Structures:
     salts = _ionise(salts)
     skeleton = skeleton_of(salts)
     owners = _owners(skeleton.offsets)
-    bonds = np.column_stack([_owners(skeleton.starts), skeleton.neighbours, skeleton.orders])
-    kept = _main_fragments(skeleton, _fragments(len(owners), bonds.astype(np.uint32)))
+    bonds = np.column_stack([skeleton.origins, skeleton.neighbours, skeleton.orders])
+    kept = _main_fragments(skeleton, _fragments(len(owners), bonds))
     kept |= ~np.isin(owners, owners[skeleton.elements == CARBON])  # Minerals have no parent.
     _undo_balanced_charge(skeleton, kept)
 

@@ -24,6 +24,11 @@ def paths_of(skeleton: Skeleton) -> Paths:
     )
 
 
+def rows_by_molecule(skeleton: Skeleton, atoms: np.ndarray) -> np.ndarray:
+    """Where each molecule's rows begin, given an atom from each row."""
+    return np.searchsorted(atoms, skeleton.offsets.astype(atoms.dtype))
+
+
 @kernel
 def _bonds(starts: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     bonds, size = np.empty((len(neighbours) // 2 + 1, 2), np.uint32), 0
@@ -70,17 +75,6 @@ def arms_of(neighbours: np.ndarray, atom_types: np.ndarray, bond_types: np.ndarr
     for edge in range(len(arms)):
         arms[edge] = mix(atom_types[neighbours[edge]], bond_types[edge])
     return arms
-
-
-@kernel
-def environment_keys(starts: np.ndarray, centres: np.ndarray, arms: np.ndarray) -> np.ndarray:
-    running = np.zeros(len(arms) + 1, np.int64)
-    for edge in range(len(arms)):
-        running[edge + 1] = running[edge] + arms[edge]
-    keys = np.empty(len(centres), np.int64)
-    for atom in range(len(keys)):
-        keys[atom] = mix(centres[atom], running[starts[atom + 1]] - running[starts[atom]])
-    return keys
 
 
 @kernel

@@ -5,87 +5,102 @@ import numpy as np
 from molecules.chem.jit import kernel
 
 LARGE_RING = 9  # Stands for every size from here up.
+_UNMEASURED = 1
 
 
-@kernel
-def ring_sizes(starts: np.ndarray, neighbours: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+def ring_sizes(
+    starts: np.ndarray, origins: np.ndarray, neighbours: np.ndarray, allowed: np.ndarray
+) -> np.ndarray:
     """For each edge, the smallest ring of `allowed` atoms that holds it, or 0."""
-    sizes = _ring_edges(starts, neighbours, allowed)
-    queue = np.empty(len(allowed), np.uint32)
-    steps = np.empty(len(allowed), np.uint8)
-    seen_from = np.full(len(allowed), -1, np.int32)
-    for atom in range(len(allowed)):
-        for edge in range(starts[atom], starts[atom + 1]):
-            other = neighbours[edge]
-            if sizes[edge] == 0 or other < atom:
-                continue
-            # Search outwards from the far end for another way back.
-            queue[0], steps[0], seen_from[other] = other, 1, edge
-            head, tail, size = 0, 1, LARGE_RING
-            while head < tail and steps[head] + 1 < size:
-                for onward in range(starts[queue[head]], starts[queue[head] + 1]):
-                    reached = neighbours[onward]
-                    if reached == atom:
-                        if head > 0:
-                            size = steps[head] + 1
-                    elif sizes[onward] and seen_from[reached] != edge:
-                        queue[tail], steps[tail] = reached, steps[head] + 1
-                        seen_from[reached] = edge
-                        tail += 1
-                head += 1
-            sizes[edge] = size
-            for back in range(starts[other], starts[other + 1]):
-                if neighbours[back] == atom:
-                    sizes[back] = size
+    sizes = _ring_edges(origins, neighbours, *_spanning_forest(starts, neighbours, allowed))
+    _measure(starts, origins, neighbours, sizes)
     return sizes
-
-
-@kernel
-def _ring_edges(starts: np.ndarray, neighbours: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """1 for the edges outside a spanning forest, and for the forest's paths between their ends."""
-    parents, depths = _spanning_forest(starts, neighbours, allowed)
-    signed = neighbours.view(np.int32)
-    ring_to_parent = np.zeros(len(allowed), np.bool_)
-    for atom in range(len(allowed)):
-        for edge in range(starts[atom], starts[atom + 1]):
-            one, other = atom, signed[edge]
-            in_forest = parents[one] == other or parents[other] == one
-            if one < other and allowed[one] and allowed[other] and not in_forest:
-                while one != other:
-                    if depths[one] < depths[other]:
-                        one, other = other, one
-                    ring_to_parent[one] = True
-                    one = parents[one]
-    in_ring = np.zeros(len(neighbours), np.uint8)
-    for atom in range(len(allowed)):
-        for edge in range(starts[atom], starts[atom + 1]):
-            other = neighbours[edge]
-            if parents[atom] == other:
-                in_ring[edge] = ring_to_parent[atom]
-            elif parents[other] == atom:
-                in_ring[edge] = ring_to_parent[other]
-            else:
-                in_ring[edge] = allowed[atom] and allowed[other]
-    return in_ring
 
 
 @kernel
 def _spanning_forest(
     starts: np.ndarray, neighbours: np.ndarray, allowed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    parents = np.full(len(allowed), -1, np.int32)
-    depths = np.zeros(len(allowed), np.int32)
+    """Each atom's parent and depth. Roots have depth 1, and atoms that are not allowed 0."""
+    parents, depths = np.zeros(len(allowed), np.uint32), np.zeros(len(allowed), np.uint32)
     queue = np.empty(len(allowed), np.uint32)
     for root in range(len(allowed)):
         if depths[root] or not allowed[root]:
             continue
-        queue[0], depths[root], head, tail = root, 1, 0, 1
+        queue[0], parents[root], depths[root], head, tail = root, root, 1, 0, 1
         while head < tail:
             atom = queue[head]
             head += 1
             for edge in range(starts[atom], starts[atom + 1]):
                 other = neighbours[edge]
-                if allowed[other] and not depths[other]:
+                if allowed[other] & (depths[other] == 0):
                     parents[other], depths[other], queue[tail] = atom, depths[atom] + 1, other
                     tail += 1
     return parents, depths
+
+
+@kernel
+def _ring_edges(
+    origins: np.ndarray, neighbours: np.ndarray, parents: np.ndarray, depths: np.ndarray
+) -> np.ndarray:
+    """Marks the edges outside the forest, and the forest's paths between their ends."""
+    marks = np.zeros(len(origins), np.uint8)
+    ring_to_parent = np.zeros(len(parents), np.bool_)
+    for edge, one in enumerate(origins):
+        other = neighbours[edge]
+        in_forest = (parents[one] == other) | (parents[other] == one)
+        marks[edge] = (depths[one] > 0) & (depths[other] > 0) & (not in_forest)
+        if marks[edge] & (one < other):
+            while one != other:
+                if depths[one] < depths[other]:
+                    one, other = other, one
+                ring_to_parent[one] = True
+                one = parents[one]
+    for edge, one in enumerate(origins):
+        other = neighbours[edge]
+        marks[edge] |= (parents[one] == other) & ring_to_parent[one]
+        marks[edge] |= (parents[other] == one) & ring_to_parent[other]
+    return marks
+
+
+@kernel
+def _measure(
+    starts: np.ndarray, origins: np.ndarray, neighbours: np.ndarray, sizes: np.ndarray
+) -> None:
+    queue, steps = np.empty(len(starts), np.uint32), np.empty(len(starts), np.uint8)
+    seen_from = np.full(len(starts), -1, np.int32)
+    for edge, atom in enumerate(origins):
+        if sizes[edge] != _UNMEASURED:
+            continue
+        # Search outwards from the far end for another way back.
+        queue[0], steps[0], seen_from[neighbours[edge]] = neighbours[edge], 1, edge
+        head, tail, size = 0, 1, LARGE_RING
+        while head < tail and steps[head] + 1 < size:
+            for onward in range(starts[queue[head]], starts[queue[head] + 1]):
+                reached = neighbours[onward]
+                if (reached == atom) & (head > 0):
+                    size = steps[head] + 1
+                is_new = (sizes[onward] > 0) & (seen_from[reached] != edge) & (reached != atom)
+                queue[tail], steps[tail] = reached, steps[head] + 1
+                seen_from[reached] = edge if is_new else seen_from[reached]
+                tail += is_new
+            head += 1
+        _spread(starts, neighbours, sizes, neighbours[edge], atom, size)
+        _spread(starts, neighbours, sizes, atom, neighbours[edge], size)
+
+
+@kernel
+def _spread(
+    starts: np.ndarray, neighbours: np.ndarray, sizes: np.ndarray, last: int, atom: int, size: int
+) -> None:
+    """Until a ring branches, its edges lie in the same rings, so one search serves them all."""
+    while True:
+        ways, onward = 0, starts[atom]
+        for edge in range(starts[atom], starts[atom + 1]):
+            if neighbours[edge] == last:
+                sizes[edge] = size
+            elif sizes[edge]:
+                ways, onward = ways + 1, edge
+        if ways != 1 or sizes[onward] != _UNMEASURED:
+            return
+        sizes[onward], last, atom = size, atom, neighbours[onward]

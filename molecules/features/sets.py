@@ -9,9 +9,10 @@ import pyarrow as pa
 from molecules.chem.structures import Structures
 from molecules.features.atom_types import types_of
 from molecules.features.descriptors import DESCRIPTOR_COUNT, descriptors_of
+from molecules.features.geometry import geometry_terms
 from molecules.features.graph import graph_terms
-from molecules.features.screening import without_crowded_atoms
-from molecules.features.skeleton import skeleton_of
+from molecules.features.screening import only_conformers, without_crowded_atoms
+from molecules.features.skeleton import skeleton_of, with_drawn_hydrogens
 from molecules.features.terms import Family, Terms, as_columns
 
 # The columns, a row for each molecule, and why any row cannot be used.
@@ -46,6 +47,15 @@ def _graph(structures: Structures) -> Computed:
     return _columns(graph_terms(skeleton, types), descriptors_of(skeleton, types)), reasons
 
 
+def _geometry(structures: Structures) -> Computed:
+    structures, reasons = only_conformers(structures)
+    skeleton = skeleton_of(structures)
+    types = types_of(skeleton)
+    in_space = geometry_terms(with_drawn_hydrogens(structures, skeleton), structures.coordinates)
+    terms = graph_terms(skeleton, types) | in_space
+    return _columns(terms, descriptors_of(skeleton, types)), reasons
+
+
 def _columns(terms: dict[Family, Terms], descriptors: np.ndarray) -> dict[str, pa.Array]:
     rows = pa.FixedSizeListArray.from_arrays(descriptors.ravel(), DESCRIPTOR_COUNT)
     return dict(zip(_TERMS_SCHEMA.names, [*as_columns(terms), rows], strict=True))
@@ -54,4 +64,5 @@ def _columns(terms: dict[Family, Terms], descriptors: np.ndarray) -> dict[str, p
 FEATURE_SETS = {
     "counts": FeatureSet(1, pa.schema([]), lambda structures: ({}, {})),
     "graph": FeatureSet(1, _TERMS_SCHEMA, _graph, reads_parents=True),
+    "geometry": FeatureSet(1, _TERMS_SCHEMA, _geometry),
 }

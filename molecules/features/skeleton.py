@@ -26,6 +26,7 @@ class Skeleton(NamedTuple):
     hydrogens: np.ndarray
     pi_bonds: np.ndarray
     starts: np.ndarray  # atom `a` owns edges `starts[a]:starts[a + 1]`
+    origins: np.ndarray  # the near end of each edge
     neighbours: np.ndarray  # the far end of each edge
     orders: np.ndarray
     rings: np.ndarray  # the size of the smallest ring through each edge, or 0
@@ -49,7 +50,7 @@ def _build(
 ) -> Skeleton:
     elements, charges = structures.elements[drawn], structures.charges[drawn]
     _join_charges(elements, charges, bonds)
-    starts, neighbours, orders = _adjacency(len(drawn), bonds)
+    starts, origins, neighbours, orders = _adjacency(len(drawn), bonds)
     return Skeleton(
         offsets=np.searchsorted(drawn, structures.atom_offsets),
         drawn=drawn,
@@ -58,9 +59,10 @@ def _build(
         hydrogens=hydrogens,
         pi_bonds=_pi_bonds(len(drawn), bonds),
         starts=starts,
+        origins=origins,
         neighbours=neighbours,
         orders=orders,
-        rings=ring_sizes(starts, neighbours, np.ones(len(drawn), np.bool_)),
+        rings=ring_sizes(starts, origins, neighbours, np.ones(len(drawn), np.bool_)),
     )
 
 
@@ -79,20 +81,20 @@ def batch_bonds(
 
 
 @kernel
-def _adjacency(atoms: int, bonds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where each atom's edges start, and each edge's far end and order."""
+def _adjacency(atoms: int, bonds: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where each atom's edges start, and each edge's ends and order."""
     starts = _degrees(atoms + 1, bonds)
     for atom in range(atoms):
         starts[atom + 1] += starts[atom]
-    neighbours = np.empty(2 * len(bonds), np.uint32)
+    origins, neighbours = np.empty(2 * len(bonds), np.uint32), np.empty(2 * len(bonds), np.uint32)
     orders = np.empty(2 * len(bonds), np.uint8)
     for bond in range(len(bonds)):
         for end in range(2):
             atom = bonds[bond, end]
             starts[atom] -= 1
-            neighbours[starts[atom]] = bonds[bond, 1 - end]
+            origins[starts[atom]], neighbours[starts[atom]] = atom, bonds[bond, 1 - end]
             orders[starts[atom]] = bonds[bond, 2]
-    return starts, neighbours, orders
+    return starts, origins, neighbours, orders
 
 
 @kernel

@@ -19,20 +19,25 @@ class Family(IntEnum):
     SIZE = 0
     ELEMENT = auto()
     ATOM = auto()
-    RING_ATOM = auto()
-    ENVIRONMENT = auto()
-    WIDE_ENVIRONMENT = auto()
+    FINE_ATOM = auto()
+    PAIR = auto()
+    NEAR = auto()
+    FINE_NEAR = auto()
+    WIDE = auto()
+    FAR = auto()
+    SHAPE = auto()
+    WIDE_SHAPE = auto()
     BOND = auto()
     ANGLE = auto()
     TORSION = auto()
     FINE_TORSION = auto()
-    PAIR = auto()
     LENGTH = auto()
     FINE_LENGTH = auto()
     BEND = auto()
+    ROLE_BEND = auto()
     FINE_BEND = auto()
-    STRETCH_BEND = auto()
     TWIST = auto()
+    ROLE_TWIST = auto()
     FINE_TWIST = auto()
     PUCKER = auto()
     CONTACT = auto()
@@ -40,11 +45,11 @@ class Family(IntEnum):
 
 
 # A molecule with a term of these families that training never met is out of domain.
-BASIC_FAMILIES = (Family.SIZE, Family.ELEMENT)
+BASIC_FAMILIES = (Family.SIZE, Family.ELEMENT, Family.LENGTH, Family.BEND)
 
 
 class Terms(NamedTuple):
-    """Molecule `i` owns `offsets[i]:offsets[i + 1]`, with no key twice."""
+    """Molecule `i` owns `offsets[i]:offsets[i + 1]`, with no key twice and no amount below 0."""
 
     offsets: np.ndarray
     keys: np.ndarray

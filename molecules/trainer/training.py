@@ -26,6 +26,7 @@ from molecules.workdir import WorkDir
 FITTERS: dict[str, Callable[[Dataset, Settings], Fitted]] = {
     "counts": counts_network.fit,
     "graph": gaussian_process.fit,
+    "geometry": gaussian_process.fit,
 }
 
 
@@ -51,6 +52,8 @@ def train(work: WorkDir, settings: Settings, use_estimator: bool = False) -> Tra
             model, assessment = _assess(dataset, export_dir, model)
         except (tf.errors.DataLossError, tf.errors.NotFoundError) as error:
             raise MoleculesError(f"the dataset is damaged; run preprocess again: {error}") from None
+        except tf.errors.ResourceExhaustedError as error:
+            raise MoleculesError(error.message) from None
         page = report.render(model, assessment, dataset.manifest.tally, "the evaluation side")
         storage.write(f"{scratch}/{workdir.REPORT}", page.encode())
         storage.move_folder(export_dir, final := _next_export(work), last=workdir.MODEL_MANIFEST)

@@ -53,7 +53,7 @@ class Basis:
 
     def features(self, batch: Batch) -> Features:
         return Features(
-            batch.terms.astype(np.float64, copy=False),
+            batch.terms,
             np.ones((batch.size, 1)),
             batch.descriptors - self._landmarks.centre,
             similarity(self._landmarks.distances(batch.descriptors)).numpy(),
@@ -71,7 +71,7 @@ class Basis:
     def kernels(self, sample: Batch) -> Iterator[tuple[int, np.ndarray]]:
         """Each block that varies, with the inner products of the sample's molecules within it."""
         features = self.features(sample)
-        columns = features.terms.tocsc()
+        columns = features.terms.tocsc().astype(np.float64)
         for family in np.unique(self.blocks[self.blocks < FAMILIES]):
             yield family, _inner_products(columns[:, self.blocks[: self._ends[0]] == family])
         white = features.similarities @ self._landmarks.whitening

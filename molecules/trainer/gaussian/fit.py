@@ -24,6 +24,7 @@ from molecules.trainer.tensors import Inputs
 BATCH_SIZE = 2048
 _PRIOR_SAMPLE, _CALIBRATION_SAMPLE = 2048, 8192
 _ENOUGH_HELD_OUT = 1500
+_TAILS = 1 / 3  # Measurements have outliers. A rare class must not be taken for them.
 
 
 def fit(dataset: Dataset, settings: Settings) -> Fitted:
@@ -77,10 +78,8 @@ class _LabelFitter:
         with closing(Spool(chain.from_iterable(labelled))) as batches:
             sample = draw_sample(batches, _PRIOR_SAMPLE, random)
             folds = min(int((batches.fold_sizes.cumsum() < _ENOUGH_HELD_OUT).sum()) + 1, FOLDS)
-            priors = learn_priors(self._basis, sample)
-            problem = solver.Problem(
-                self._basis, priors, batches, sample, folds, resists_outliers=self._is_regression
-            )
+            priors = learn_priors(self._basis, sample, _TAILS if self._is_regression else 0)
+            problem = solver.Problem(self._basis, priors, batches, sample, folds)
             solution = solver.solve(problem, self._max_steps)
             held_out = (it.take(it.folds < folds) for it in batches)
             held_out_sample = draw_sample(held_out, _CALIBRATION_SAMPLE, random)

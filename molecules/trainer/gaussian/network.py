@@ -10,7 +10,7 @@ from molecules.features.sets import AMOUNTS, DESCRIPTORS, TERMS
 from molecules.trainer.gaussian.basis import Weights
 from molecules.trainer.gaussian.calibration import Intervals, Probabilities, signs_of_difficulty
 from molecules.trainer.gaussian.landmarks import Landmarks, similarity
-from molecules.trainer.gaussian.novelty import measure_novelty, presence
+from molecules.trainer.gaussian.novelty import measure_novelty
 from molecules.trainer.gaussian.vocabulary import Vocabulary
 from molecules.trainer.tensors import Inputs
 
@@ -37,39 +37,37 @@ class Network(tf.Module):
             landmarks,
             domain_limits,
         )
-        self._rarity_table = tf.Variable(rarity_table)
-        parts = zip(*(head.weights for head in heads), strict=True)
-        self._weights = Weights(*(tf.Variable(np.hstack(part)) for part in parts))
+        weights = Weights._make(map(np.hstack, zip(*(head.weights for head in heads), strict=True)))
+        # Sums are in float64, so that the order of the terms does not show in the result.
+        self._per_term = tf.Variable(np.hstack([weights.terms, rarity_table]))
+        self._per_descriptor = tf.Variable(weights.descriptors)
+        self._per_landmark = tf.Variable(weights.similarities)
+        self._constant = tf.Variable(weights.constant)
         self._calibrations = tuple(head.calibration for head in heads)
 
     def __call__(self, inputs: Inputs) -> dict[str, tf.Tensor]:
-        descriptors, terms = inputs[DESCRIPTORS], self._as_matrix(inputs[TERMS], inputs[AMOUNTS])
+        descriptors, labels = inputs[DESCRIPTORS], len(self._calibrations)
+        sums = self._sum_terms(inputs[TERMS], inputs[AMOUNTS])
         distances = self._landmarks.distances(descriptors)
-        present = terms.with_values(presence(terms.values))
-        rarity_sums = tf.sparse.sparse_dense_matmul(present, self._rarity_table)
-        novelty = measure_novelty(rarity_sums, distances)
-        scores = self._scores(terms, descriptors, distances)
+        scores = (
+            sums[:, :labels]
+            + tf.cast(descriptors - self._landmarks.centre, tf.float64) @ self._per_descriptor
+            + tf.cast(similarity(distances) @ self._per_landmark, tf.float64)
+            + self._constant
+        )
+        novelty = measure_novelty(sums[:, labels:], distances)
         outputs = self._calibrated(scores, signs_of_difficulty(novelty, descriptors))
         return outputs | {"in_domain": tf.reduce_all(novelty <= self._domain_limits, axis=1)}
 
-    def _as_matrix(self, keys: tf.RaggedTensor, amounts: tf.RaggedTensor) -> tf.SparseTensor:
-        # Sums are in float64, so that the order of the terms does not show in the result.
-        return tf.SparseTensor(
-            tf.stack([keys.value_rowids(), self._vocabulary.number(keys.values)], axis=1),
+    def _sum_terms(self, keys: tf.RaggedTensor, amounts: tf.RaggedTensor) -> tf.Tensor:
+        # Otherwise one client's malformed example would shift its neighbours' amounts.
+        tf.debugging.assert_equal(keys.row_splits, amounts.row_splits, "Terms and Amounts differ")
+        matrix = tf.SparseTensor(
+            tf.transpose([_owners(keys), self._vocabulary.number(keys.values)]),
             tf.cast(amounts.values, tf.float64),
             [keys.nrows(), len(self._vocabulary)],
         )
-
-    def _scores(
-        self, terms: tf.SparseTensor, descriptors: tf.Tensor, distances: tf.Tensor
-    ) -> tf.Tensor:
-        weights = self._weights
-        return (
-            tf.sparse.sparse_dense_matmul(terms, weights.terms)
-            + weights.constant
-            + tf.cast(descriptors - self._landmarks.centre, tf.float64) @ weights.descriptors
-            + tf.cast(similarity(distances) @ weights.similarities, tf.float64)
-        )
+        return tf.sparse.sparse_dense_matmul(matrix, self._per_term)
 
     def _calibrated(self, scores: tf.Tensor, signs: tf.Tensor) -> dict[str, tf.Tensor]:
         labels = [own.outputs(scores[:, at], signs) for at, own in enumerate(self._calibrations)]
@@ -77,3 +75,10 @@ class Network(tf.Module):
             name: tf.cast(tf.stack([label[name] for label in labels], axis=1), tf.float32)
             for name in labels[0]
         }
+
+
+def _owners(lists: tf.RaggedTensor) -> tf.Tensor:
+    """The same as `value_rowids`, several times faster."""
+    rows = tf.range(lists.nrows()) * 2**32
+    places = tf.ragged.range(rows, rows + lists.row_lengths()).values
+    return tf.bitwise.right_shift(places, 32)

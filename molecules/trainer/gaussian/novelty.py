@@ -19,10 +19,6 @@ def rarity_table(families: np.ndarray, support: np.ndarray) -> np.ndarray:
     return np.column_stack([np.ones(len(support)), 1 / (1 + support), unseen_basic])
 
 
-def presence(amounts: np.ndarray | tf.Tensor) -> tf.Tensor:
-    return tf.minimum(tf.abs(amounts), 1)
-
-
 def measure_novelty(rarity_sums: tf.Tensor, distances: tf.Tensor) -> tf.Tensor:
     """Columns: how many rare terms, what share are rare, the nearest landmark, unseen basics."""
     terms, rare, unseen_basics = tf.unstack(tf.cast(rarity_sums, tf.float32), 3, axis=1)
@@ -39,12 +35,10 @@ class HeldOutNovelty:
         self._families, self._support, self._landmarks = families, support, landmarks
 
     def __call__(self, batch: Batch) -> np.ndarray:
-        present = batch.terms.copy()
-        present.data = presence(present.data).numpy()
         sums, total_support = np.empty((batch.size, 3)), self._support.sum(axis=0)
         for fold in np.unique(batch.folds):
             table = rarity_table(self._families, total_support - self._support[fold])
-            sums[batch.folds == fold] = present[batch.folds == fold] @ table
+            sums[batch.folds == fold] = batch.terms[batch.folds == fold] @ table
         is_own_fold = batch.folds[:, None] == self._landmarks.folds
         distances = tf.where(is_own_fold, _FARTHEST, self._landmarks.distances(batch.descriptors))
         return measure_novelty(sums, distances).numpy()

@@ -17,47 +17,58 @@ _LEAST_NOISE = 1e-9  # Of the label's variance. Keeps the covariance invertible.
 
 class Priors(NamedTuple):
     variances: np.ndarray  # Of each feature's weight.
-    noise: float  # The variance of a label about the truth.
+    noise: float  # The squared scale of a label's error.
+    tails: float  # That error follows Student's t, with 1 / `tails` degrees of freedom.
     covariance: np.ndarray  # Of the sample's labels, under these. Only the lower triangle is set.
 
 
-def learn_priors(basis: Basis, sample: Batch) -> Priors:
+def trust(squared_errors: np.ndarray, noise: float, tails: float) -> np.ndarray:
+    """The weight of a label that is this far off. Without tails it is 1."""
+    return (1 + tails) / (1 + tails * squared_errors / noise)
+
+
+def learn_priors(basis: Basis, sample: Batch, tails: float) -> Priors:
     """The labels must have a variance of about 1."""
     lower = np.tri(sample.size, dtype=bool)
-    blocks, kernels = [], []
+    spreads, kernels = {}, []
     for block, kernel in basis.kernels(sample):
         if (spread := kernel.diagonal().mean() - kernel.mean()) > 1e-12:
-            blocks.append((block, spread))
+            spreads[block] = spread
             kernels.append(kernel[lower] / spread)
-    kernels.append(np.eye(sample.size)[lower])
-    shares = _most_likely_shares(kernels, sample.labels, lower)
+    shares, noise = _most_likely(kernels, sample.labels, tails)
 
     variances = np.zeros(UNUSED + 1)
     variances[CONSTANT] = 1
-    for (block, spread), share in zip(blocks, shares, strict=False):
-        variances[block] = share / spread
-    return Priors(variances[basis.blocks], shares[-1], _covariance(kernels, shares, lower))
+    variances[list(spreads)] = shares / list(spreads.values())
+    covariance = _covariance(kernels, shares, np.full(sample.size, noise))
+    return Priors(variances[basis.blocks], noise, tails, covariance)
 
 
-def _most_likely_shares(
-    kernels: list[np.ndarray], labels: np.ndarray, lower: np.ndarray
-) -> np.ndarray:
-    """MacKay's iteration: each share grows by what it explains over what it is expected to."""
-    shares = np.full(len(kernels), 1 / len(kernels))
+def _most_likely(
+    kernels: list[np.ndarray], labels: np.ndarray, tails: float
+) -> tuple[np.ndarray, float]:
+    """MacKay's iteration: each variance grows by what it explains over what it is expected to."""
+    shares, noise = np.full(len(kernels), 1 / (len(kernels) + 1)), 0.1
+    lower, trusts = np.tri(len(labels), dtype=bool), np.ones(len(labels))
     both_triangles = (2 - np.eye(len(labels)))[lower]
     for _ in range(_ROUNDS):
-        precision = invert(_covariance(kernels, shares, lower))
+        noises = noise / trusts
+        precision = invert(_covariance(kernels, shares, noises))
         duals = precision @ labels
         explained = np.outer(duals, duals)[lower] * both_triangles
         expected = precision[lower] * both_triangles
         shares *= np.clip([(own @ explained) / (own @ expected) for own in kernels], 0.1, 10)
-        shares[-1] = max(shares[-1], _LEAST_NOISE)
-    return shares
+        growth = (noises @ duals**2) / (noises @ precision.diagonal())
+        noise = max(noise * np.clip(growth, 0.1, 10), _LEAST_NOISE)
+        squared_errors = (noises * duals) ** 2 + noises * (1 - noises * precision.diagonal())
+        trusts = trust(squared_errors, noise, tails)
+    return shares, noise
 
 
-def _covariance(kernels: list[np.ndarray], shares: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    covariance = np.zeros(lower.shape)
-    covariance[lower] = 1 + sum(map(np.multiply, kernels, shares))  # The 1 is the constant's.
+def _covariance(kernels: list[np.ndarray], shares: np.ndarray, noises: np.ndarray) -> np.ndarray:
+    covariance = np.diag(noises)
+    signal = sum(map(np.multiply, kernels, shares))
+    covariance[np.tri(len(noises), dtype=bool)] += signal + 1  # The 1 is the constant's.
     return covariance
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from molecules import progress
 from molecules.trainer.gaussian.basis import Basis, Weights
 from molecules.trainer.gaussian.batches import Batch, Spool
-from molecules.trainer.gaussian.priors import Priors, invert
+from molecules.trainer.gaussian.priors import Priors, invert, trust
 
 MOST_STEPS = 1000
-_PATIENCE, _WORTHWHILE = 20, 0.002  # Stop when this many steps gain less than this share.
-_RIDGE = 30
-_NOISE_REACH, _ERROR_REACH = 0.4, 0.7
+_FEWEST_STEPS = 20
+_WORTHWHILE = 0.005  # Stop when the last third of the steps gained less than this share.
+_RIDGE = 10
 
 
 class Problem(NamedTuple):
@@ -25,7 +25,6 @@ class Problem(NamedTuple):
     batches: Spool
     sample: Batch  # The one that the priors were learned from.
     held_out_folds: int
-    resists_outliers: bool
 
 
 class Solution(NamedTuple):
@@ -40,8 +39,8 @@ def solve(problem: Problem, max_steps: int) -> Solution:
     direction = np.zeros_like(position)
     errors: list[np.ndarray] = []
     while len(errors) <= max_steps and not _has_settled(errors):
-        reach = _outlier_threshold(problem, errors)
-        descent, curvature, error = _survey(problem, scales * position, scales * direction, reach)
+        noise = _noise_so_far(problem, errors)
+        descent, curvature, error = _survey(problem, scales * position, scales * direction, noise)
         descent = scales * descent - problem.priors.noise * position
         curvature = scales * curvature + problem.priors.noise * direction
         stiffness = _dots(direction, curvature) + np.finfo(float).tiny
@@ -55,7 +54,7 @@ def solve(problem: Problem, max_steps: int) -> Solution:
 
 
 def _survey(
-    problem: Problem, position: np.ndarray, direction: np.ndarray, reach: float
+    problem: Problem, position: np.ndarray, direction: np.ndarray, noise: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One pass: the loss's downhill gradient, its Hessian times `direction`, and the errors."""
     weights = problem.basis.unpack(np.hstack([position, direction]))
@@ -66,8 +65,8 @@ def _survey(
         predictions, slopes = np.hsplit(features.times(weights), 2)
         residuals = batch.labels[:, None] - predictions
         is_seen = batch.folds[:, None] != left_out
-        trust = is_seen / np.maximum(np.abs(residuals) / reach, 1)  # Huber's loss
-        parts = features.transposed_times(np.hstack([trust * residuals, trust**2 * slopes]))
+        trusts = is_seen * trust(residuals**2, noise, problem.priors.tails)
+        parts = features.transposed_times(np.hstack([trusts * residuals, trusts * slopes]))
         for total, part in zip(sums, parts, strict=True):
             total += part
         errors += np.abs(residuals[:, -1]).sum(), np.abs(residuals[~is_seen]).sum()
@@ -76,17 +75,15 @@ def _survey(
     return descent, curvature, errors / counts
 
 
-def _outlier_threshold(problem: Problem, errors: list[np.ndarray]) -> float:
-    """Beyond this a residual pulls no harder. It starts wide, and narrows as the fit improves."""
-    if not (problem.resists_outliers and errors):
-        return np.inf
-    return max(_NOISE_REACH * np.sqrt(problem.priors.noise), _ERROR_REACH * errors[-1][0])
+def _noise_so_far(problem: Problem, errors: list[np.ndarray]) -> float:
+    """While the fit is still poor, a large residual is no sign of an outlier."""
+    return max(problem.priors.noise, errors[-1][0] ** 2) if errors else np.inf
 
 
 def _has_settled(errors: list[np.ndarray]) -> bool:
     held_out = [error[1] for error in errors]
-    earlier, recent = held_out[:-_PATIENCE], held_out[-_PATIENCE:]
-    return bool(earlier) and min(recent) > (1 - _WORTHWHILE) * min(earlier)
+    earlier, recent = held_out[: 2 * len(errors) // 3], held_out[2 * len(errors) // 3 :]
+    return len(errors) > _FEWEST_STEPS and min(recent) > (1 - _WORTHWHILE) * min(earlier)
 
 
 def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
