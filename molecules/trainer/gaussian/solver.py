@@ -13,7 +13,7 @@ from molecules.trainer.gaussian.basis import Basis, Weights
 from molecules.trainer.gaussian.batches import Batch, Spool
 from molecules.trainer.gaussian.priors import Priors, invert, trust
 
-MOST_STEPS = 1000
+MOST_STEPS = 400
 _FEWEST_STEPS = 20
 _WORTHWHILE = 0.005  # Stop when the last third of the steps gained less than this share.
 _RIDGE = 10
