@@ -156,10 +156,8 @@ def libraries() -> None:
         ("RDKit molecules", list(map(Chem.MolFromSmiles, smiles))),
     ):
         model.predict(given[:10])
-        show_rate(
-            f"load().predict, graph: {what}",
-            len(given) / harness.own_cpu_seconds(lambda: model.predict(given)),
-        )
+        seconds = harness.own_cpu_seconds(functools.partial(model.predict, given))
+        show_rate(f"load().predict, graph: {what}", len(given) / seconds)
     alone = harness.own_cpu_seconds(lambda: [model.predict(text) for text in smiles[:200]]) / 200
     show("load().predict, graph: one SMILES", f"{1000 * alone:.1f} CPU ms")
     show_rate(

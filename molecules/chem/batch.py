@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,6 +23,16 @@ class Rejection(NamedTuple):
     position: int
     id: Id
     reason: str
+
+
+class Bookmark(NamedTuple):
+    """Where to begin reading a file: an offset and, in a text table, the number of that line."""
+
+    offset: int = 0
+    line: int = 0
+
+
+TOP = Bookmark()
 
 
 class RecordError(Exception):
@@ -74,6 +84,10 @@ class Block(ABC):
     @abstractmethod
     def own_ids(self) -> list[str | None]:
         """What identifies each record in this format, when no flag says."""
+
+    def indivisible(self) -> Self:
+        """This block as part of a file that only the range with its first byte reads."""
+        return replace(self, offsets=np.zeros_like(self.offsets))
 
     def ids(self, id_name: str | None) -> list[Id]:
         found: list = self.values(id_name) if id_name else self._default_ids()

@@ -10,7 +10,7 @@ from molecules.chem.table import BLOCK_ROWS, TableBlock, choose_smiles_column
 from molecules.errors import MoleculesError
 
 
-def read(file: str, start: int, smiles_column: str | None) -> Iterator[TableBlock]:
+def read(file: str, smiles_column: str | None, start: int) -> Iterator[TableBlock]:
     """A row's offset is its share of the file's size, so ranges of bytes divide the rows evenly."""
     try:
         with storage.open_file(file) as content:

@@ -3,7 +3,6 @@
 import codecs
 import io
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -46,7 +45,7 @@ def read(file: str, start: int) -> Iterator[SdfBlock]:
                 blocks = _blocks(file, partial(_recode_on, lines), 0, "utf_8")
             else:
                 blocks = _blocks(file, partial(_read_on, content), 0, encoding)
-            yield from (replace(block, offsets=np.zeros_like(block.offsets)) for block in blocks)
+            yield from (block.indivisible() for block in blocks)
 
 
 def scan_text(text: bytes, name: str) -> SdfBlock:

@@ -17,7 +17,7 @@ def require_names(files: Sequence[str], wanted: Iterable[str], smiles_column: st
         if not missing:
             return
         records = 0
-        for block in read_blocks(file, smiles_column=smiles_column):
+        for block in read_blocks(file, smiles_column):
             seen |= dict.fromkeys(block.names())
             missing = [name for name in missing if name not in seen]
             records += len(block)

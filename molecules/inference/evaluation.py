@@ -32,7 +32,7 @@ def evaluate(
 ) -> tuple[Assessment, Tally]:
     model = ExportedModel(model_dir)
     assessment, tally = Assessment(model.manifest), Tally()
-    blocks = (block for file in files for block in read_blocks(file, 0, smiles_column))
+    blocks = (block for file in files for block in read_blocks(file, smiles_column))
     with publishing(folder, "evaluate") as publication:
         staged = {
             name: f"{publication.staging}/{name}" for name in (workdir.REPORT_NAME, _REJECTED)

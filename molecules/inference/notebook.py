@@ -25,7 +25,7 @@ def blocks_of(inputs: Any, id_name: str | None, smiles_column: str | None) -> It
     if _is_path(inputs):
         found = files.find_inputs([inputs])
         require_names(found, filter(None, [id_name]), smiles_column)
-        return itertools.chain.from_iterable(read_blocks(file, 0, smiles_column) for file in found)
+        return itertools.chain.from_iterable(read_blocks(file, smiles_column) for file in found)
     if isinstance(inputs, pd.DataFrame):
         raise MoleculesError("pass the frame's column of molecules, such as frame['smiles']")
     return _blocks_of_texts(

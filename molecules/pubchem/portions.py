@@ -17,8 +17,8 @@ import numpy as np
 
 from molecules import storage
 from molecules.chem import inputs
-from molecules.chem.batch import Block
-from molecules.chem.formats import read_blocks
+from molecules.chem.batch import TOP, Block, Bookmark
+from molecules.chem.formats import bookmarks, read_blocks
 from molecules.pubchem import threads
 from molecules.pubchem.batching import BatchFn
 
@@ -32,14 +32,14 @@ class Piece(NamedTuple):
     """The records of a file whose offsets are in a range."""
 
     file: str
-    start: int
+    start: Bookmark
     stop: int
     weight: int
 
 
-def divide(files: Sequence[str]) -> list[tuple[Piece, ...]]:
+def divide(files: Sequence[str], smiles_column: str | None = None) -> list[tuple[Piece, ...]]:
     """Cut large files up, and put small ones together."""
-    pieces = itertools.chain.from_iterable(map(_cut, files))
+    pieces = (piece for file in files for piece in _cut(file, smiles_column))
     return list(
         more_itertools.constrained_batches(
             pieces, PORTION_BYTES, get_len=lambda piece: piece.weight, strict=False
@@ -47,20 +47,21 @@ def divide(files: Sequence[str]) -> list[tuple[Piece, ...]]:
     )
 
 
-def _cut(file: str) -> list[Piece]:
+def _cut(file: str, smiles_column: str | None) -> list[Piece]:
     size = storage.size(file)
     weight = size * (1 if inputs.suffix_of(file) in inputs.SDF_SUFFIXES else _TABLE_WEIGHT)
     if inputs.uncompressed_name(file) != os.path.basename(file):
-        return [Piece(file, 0, size, weight * _ARCHIVE_WEIGHT)]
+        return [Piece(file, TOP, size, weight * _ARCHIVE_WEIGHT)]
     count = math.ceil(weight / PORTION_BYTES)
     bounds = [size * index // count for index in range(count + 1)]
-    return [Piece(file, *span, weight // count) for span in itertools.pairwise(bounds)]
+    spans = zip(bookmarks(file, smiles_column, bounds[:-1]), bounds[1:], strict=True)
+    return [Piece(file, start, stop, weight // count) for start, stop in spans]
 
 
 class ReadPortions(beam.PTransform):
     def __init__(self, files: Sequence[str], smiles_column: str | None) -> None:
         super().__init__("ParseSDF")
-        self.portions = divide(files)
+        self.portions = divide(files, smiles_column)
         self._smiles_column = smiles_column
 
     def expand(self, begin: Any) -> beam.PCollection:
@@ -83,7 +84,7 @@ class _ReadPortion(BatchFn):
             yield replace(block, portion=number)
 
     def _read(self, piece: Piece) -> Iterator[Block]:
-        for block in read_blocks(piece.file, piece.start, self._smiles_column):
+        for block in read_blocks(piece.file, self._smiles_column, piece.start):
             if inside := int(np.searchsorted(block.offsets, piece.stop)):
                 yield block[:inside]
             if inside < len(block):

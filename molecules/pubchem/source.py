@@ -13,7 +13,7 @@ from apache_beam.io.iobase import RangeTracker
 from molecules import storage
 from molecules.chem import sections
 from molecules.chem.batch import Block
-from molecules.chem.formats import read_blocks
+from molecules.chem.formats import bookmarks, read_blocks
 from molecules.chem.inputs import find_inputs
 from molecules.pubchem.batching import explodes
 from molecules.pubchem.portions import ReadPortions
@@ -44,7 +44,8 @@ class ParseSDF(filebasedsource.FileBasedSource):
 
     def read_records(self, file_name: str, range_tracker: RangeTracker) -> Iterator[dict]:
         claim = _Claim(range_tracker)
-        for block in read_blocks(file_name, range_tracker.start_position(), self._smiles_column):
+        [start] = bookmarks(file_name, self._smiles_column, [range_tracker.start_position()])
+        for block in read_blocks(file_name, self._smiles_column, start):
             claimed = itertools.takewhile(claim, block.offsets.tolist())
             records = zip(claimed, sections.record_dicts(block), strict=False)
             yield from (record for _, record in records)

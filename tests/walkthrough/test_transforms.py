@@ -17,9 +17,9 @@ from apache_beam.testing.util import assert_that, equal_to
 from hypothesis import given, settings, strategies
 
 from molecules import pubchem
-from molecules.chem import sdf_scanner, streams
+from molecules.chem import delimited, sdf_scanner, streams
 from molecules.errors import MoleculesError
-from molecules.pubchem import batching
+from molecules.pubchem import batching, portions
 from molecules.pubchem.runner import pipeline
 from tests.reading.test_cases import CASES
 from tests.support import (
@@ -221,7 +221,8 @@ def splittable(tmp_path_factory):
     records = [sd_record("C" * n, str(n)) for n in range(1, 9)]
     write(folder / "a.sdf", records)
     write(folder / "b.sdf.gz", gzip.compress("".join(records).encode()))
-    write(folder / "c.csv", TABLE + "5,O\n" * 200)
+    write(folder / "c.csv", "\ufeff" + TABLE + 'é,O\r\n"\n",N\n' * 100)
+    write(folder / "f.txt.tsv", TABLE.encode("utf-16"))
     write(folder / "d.csv.gz", gzip.compress(TABLE.encode()))
     pyarrow.parquet.write_table(
         pa.table({"smiles": ["C", "N"] * 50}), folder / "e.parquet", row_group_size=30
@@ -234,12 +235,26 @@ def splittable(tmp_path_factory):
 def test_any_bundles_hold_each_record_once(splittable, bundle_size, block_bytes):
     source = pubchem.ParseSDF(splittable)
     expected = source_test_utils.read_from_source(source)
-    assert len(expected) == 8 + 8 + 203 + 3 + 100
+    assert len(expected) == 8 + 8 + 203 + 3 + 3 + 100
     with (
         mock.patch.object(sdf_scanner, "BLOCK_BYTES", block_bytes),
         mock.patch.object(streams, "HEAD_BYTES", 300),
+        mock.patch.object(delimited, "BLOCK_ROWS", 7),
     ):
         splits = [(s.source, s.start_position, s.stop_position) for s in source.split(bundle_size)]
         assert [
             r for split in splits for r in source_test_utils.read_from_source(*split)
         ] == expected
+
+
+@pytest.mark.parametrize("portion_bytes", [700, 5000])
+def test_any_portions_hold_each_record_once_at_its_position(splittable, portion_bytes):
+    source = pubchem.ParseSDF(splittable)
+    expected = [(record.origin, record) for record in source_test_utils.read_from_source(source)]
+    with (
+        mock.patch.object(portions, "PORTION_BYTES", portion_bytes),
+        mock.patch.object(delimited, "BLOCK_ROWS", 7),
+        pipeline() as p,
+    ):
+        records = p | source | beam.Map(lambda record: (record.origin, record))
+        assert_that(records, equal_to(expected))

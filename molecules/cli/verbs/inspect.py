@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     require_names(files, filter(None, [args.id]), args.smiles_column)
     labels = Labels((args.label,)) if args.label else Labels()
     batches = (
-        block.parse(args.id) for file in files for block in read_blocks(file, 0, args.smiles_column)
+        block.parse(args.id) for file in files for block in read_blocks(file, args.smiles_column)
     )
     if args.records:
         for batch in batches:

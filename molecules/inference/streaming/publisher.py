@@ -38,7 +38,7 @@ class Publisher:
     def publish(self, files: Sequence[str]) -> None:
         self.broker.create(self.topic)
         for file in files:
-            for block in read_blocks(file, smiles_column=self.smiles_column):
+            for block in read_blocks(file, self.smiles_column):
                 for request in in_requests(self._messages(block)):
                     self._send(request)
 
