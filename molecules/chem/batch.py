@@ -4,7 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import orjson
@@ -41,9 +41,9 @@ class RecordError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Block(ABC):
-    """Neighbouring records of one file, not yet parsed."""
+    """Neighbouring records, not yet parsed."""
 
-    file: str
+    files: np.ndarray  # Each record's. They differ only where small files have been joined.
     # Where a person finds each record: its byte in an SD file, its line or row in a table.
     positions: np.ndarray
     # Workers share a file by ranges of bytes; a record belongs to the range with its offset.
@@ -85,6 +85,10 @@ class Block(ABC):
     def own_ids(self) -> list[str | None]:
         """What identifies each record in this format, when no flag says."""
 
+    def _at(self, rows: np.ndarray | slice, **content: Any) -> Self:
+        places = {name: getattr(self, name)[rows] for name in ("files", "positions", "offsets")}
+        return replace(self, **places, **content)
+
     def indivisible(self) -> Self:
         """This block as part of a file that only the range with its first byte reads."""
         return replace(self, offsets=np.zeros_like(self.offsets))
@@ -92,7 +96,7 @@ class Block(ABC):
     def ids(self, id_name: str | None) -> list[Id]:
         found: list = self.values(id_name) if id_name else self._default_ids()
         for row in [row for row, value in enumerate(found) if value in (None, "")]:
-            found[row] = f"{self.file}:{self.positions[row]}"
+            found[row] = f"{self.files[row]}:{self.positions[row]}"
         return found
 
     def _default_ids(self) -> list[Id | None]:
@@ -131,7 +135,7 @@ class MoleculeBatch:
 
     def rejection(self, row: int) -> Rejection:
         position = int(self.records.positions[row])
-        return Rejection(self.records.file, position, self.ids[row], self.reasons[row])
+        return Rejection(self.records.files[row], position, self.ids[row], self.reasons[row])
 
     def rejections(self) -> list[Rejection]:
         return [self.rejection(row) for row in sorted(self.reasons)]
@@ -148,6 +152,11 @@ class MoleculeBatch:
         return MoleculeBatch(
             self.records, self.structures, {**reasons, **self.reasons}, self.id_name
         )
+
+
+def all_in(file: str, records: int) -> np.ndarray:
+    """The `files` of a block that has only one."""
+    return np.array([file], object).repeat(records)
 
 
 def fill_declined(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from molecules.chem import inputs, numbers, streams, text_rows
-from molecules.chem.batch import Bookmark
+from molecules.chem.batch import Bookmark, all_in
 from molecules.chem.table import BLOCK_ROWS, TableBlock, choose_smiles_column, text_table
 from molecules.chem.text_rows import Lines, Row
 
@@ -81,7 +81,7 @@ def _block(
         [row.cells[at] if at < len(row.cells) else "" for row in rows] for at in range(width)
     ]
     return TableBlock(
-        file,
+        all_in(file, len(rows)),
         positions=np.array([row.line for row in rows], np.int64),
         offsets=np.array([row.offset for row in rows], np.int64),
         table=text_table(names, columns),

@@ -1,10 +1,18 @@
 """Which reader takes which file."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, cast
+
+import more_itertools
 
 from molecules.chem import delimited, inputs, molfile, parquet, sdf_scanner
 from molecules.chem.batch import TOP, Block, Bookmark
+from molecules.chem.sdf import SdfBlock
+from molecules.chem.streams import HEAD_BYTES
 from molecules.errors import MoleculesError
+
+_JOINED = 256
 
 
 def read_blocks(
@@ -17,6 +25,23 @@ def read_blocks(
         yield block
     if is_empty:
         raise MoleculesError(f"{file}: the file holds no records")
+
+
+def read_files(files: Iterable[str], smiles_column: str | None = None) -> Iterator[Block]:
+    return joining_small(block for file in files for block in read_blocks(file, smiles_column))
+
+
+def joining_small(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The same records in fewer blocks, so that a folder of molfiles is not a batch for each."""
+    for encoding, run in itertools.groupby(blocks, _encoding_if_small):
+        if encoding is None:
+            yield from run
+        else:
+            yield from map(SdfBlock.concatenate, more_itertools.chunked(cast(Any, run), _JOINED))
+
+
+def _encoding_if_small(block: Block) -> str | None:
+    return block.encoding if isinstance(block, SdfBlock) and len(block.text) < HEAD_BYTES else None
 
 
 def bookmarks(file: str, smiles_column: str | None, offsets: Sequence[int]) -> list[Bookmark]:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from molecules import storage
+from molecules.chem.batch import all_in
 from molecules.chem.table import BLOCK_ROWS, TableBlock, choose_smiles_column
 from molecules.errors import MoleculesError
 
@@ -35,7 +36,11 @@ def _blocks(file: str, content: object, start: int, wanted: str | None) -> Itera
             first += len(batch)
             offsets = (rows * bytes_per_row).astype(np.int64)
             block = TableBlock(
-                file, rows + 1, offsets, pa.Table.from_batches([batch]), smiles_column
+                all_in(file, len(rows)),
+                rows + 1,
+                offsets,
+                pa.Table.from_batches([batch]),
+                smiles_column,
             )
             if block := block[np.searchsorted(offsets, start) :]:
                 yield block

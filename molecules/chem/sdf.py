@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from molecules.chem import data_items, molfile, v2000, v3000
-from molecules.chem.batch import Block, MoleculeBatch, fill_declined
+from molecules.chem.batch import Block, MoleculeBatch, all_in, fill_declined
 from molecules.chem.elements import decline
 from molecules.chem.jit import kernel
 from molecules.chem.structures import MAX_ATOMS, Structures, offsets_of
@@ -37,24 +37,30 @@ class SdfBlock(Block):
         bounds = offsets_of([len(text) for text in texts])
         ends = bounds[:-1] + np.array([molfile.end_of_record(text) for text in texts], np.int64)
         rows = np.arange(len(texts))
-        return cls(file, rows + 1, rows, b"".join(texts), bounds[:-1], ends)
+        return cls(all_in(file, len(rows)), rows + 1, rows, b"".join(texts), bounds[:-1], ends)
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence["SdfBlock"]) -> "SdfBlock":
+        """Blocks of one encoding, as one."""
+        bases = offsets_of([len(block.text) + 1 for block in blocks])[:-1]
+        shifts = bases.repeat([len(block) for block in blocks])
+        files, positions, offsets, starts, ends = (
+            np.concatenate([getattr(block, name) for block in blocks])
+            for name in ("files", "positions", "offsets", "starts", "ends")
+        )
+        text = b"\n".join(block.text for block in blocks)
+        return cls(
+            files, positions, offsets, text, starts + shifts, ends + shifts, blocks[0].encoding
+        )
 
     def __getitem__(self, rows: slice) -> Self:
-        columns = ("positions", "offsets", "starts", "ends")
-        return replace(self, **{column: getattr(self, column)[rows] for column in columns})
+        return self._at(rows, starts=self.starts[rows], ends=self.ends[rows])
 
     def take(self, rows: np.ndarray) -> Self:
         spans = zip(self.starts[rows], self.ends[rows], strict=True)
         records = [self.text[start:end] for start, end in spans]
         bounds = offsets_of([len(record) for record in records])
-        return replace(
-            self,
-            positions=self.positions[rows],
-            offsets=self.offsets[rows],
-            text=b"".join(records),
-            starts=bounds[:-1],
-            ends=bounds[1:],
-        )
+        return self._at(rows, text=b"".join(records), starts=bounds[:-1], ends=bounds[1:])
 
     def parse(self, id_name: str | None = None) -> MoleculeBatch:
         table_ends = self._table_ends
@@ -127,8 +133,8 @@ class SdfBlock(Block):
     def _values(self, items: np.ndarray) -> list[str]:
         ends = self._items.value_ends[items]
         values = self._slices(self._items.value_starts[items], ends)
-        if len(ends) and ends[-1] == len(self.text):  # -12 may be all that is left of -123.75.
-            values[-1] += " (cut off)"
+        for cut in np.flatnonzero(ends == self.ends[self._items.rows[items]]):
+            values[cut] += " (cut off)"  # With no line end, -12 may be what is left of -123.75.
         return values
 
     def _read_with_rdkit(self, row: int) -> Structures:

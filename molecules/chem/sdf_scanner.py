@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from molecules.chem import molfile, streams
+from molecules.chem.batch import all_in
 from molecules.chem.jit import kernel
 from molecules.chem.sdf import SdfBlock
 from molecules.chem.text import (
@@ -93,7 +94,8 @@ def _scan(file: str, text: Text, base: int, encoding: str, is_last: bool) -> tup
     first = len(codecs.BOM_UTF8) if base == 0 and text.startswith(codecs.BOM_UTF8) else 0
     spans, used = _find_records(as_array(text), first, is_last)
     offsets, starts, ends = spans.T.copy()
-    return SdfBlock(file, base + starts, base + offsets, text, starts, ends, encoding), used
+    files = all_in(file, len(starts))
+    return SdfBlock(files, base + starts, base + offsets, text, starts, ends, encoding), used
 
 
 @kernel

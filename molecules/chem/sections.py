@@ -10,7 +10,7 @@ import numpy as np
 from rdkit import Chem
 
 from molecules.chem import molfile
-from molecules.chem.batch import Block, MoleculeBatch
+from molecules.chem.batch import Block, MoleculeBatch, all_in
 from molecules.chem.elements import missing_hydrogens, valences_and_degrees
 from molecules.chem.sdf import SdfBlock
 from molecules.chem.structures import DATIVE, Structures
@@ -81,7 +81,7 @@ def block_from_dict(record: Mapping[str, Any]) -> Block:
     if SMILES_SECTION in record:
         cells = {"title": origin.title, **items, SMILES_SECTION: record[SMILES_SECTION][0]}
         table = text_table(list(cells), [[cell] for cell in cells.values()])
-        block = TableBlock("", np.zeros(1), np.zeros(1), table, SMILES_SECTION)
+        block = TableBlock(np.zeros(1), np.zeros(1), np.zeros(1), table, SMILES_SECTION)
     else:
         text = (
             "".join(record[MOLFILE_SECTION])
@@ -91,7 +91,7 @@ def block_from_dict(record: Mapping[str, Any]) -> Block:
         block = SdfBlock.from_records([text + molfile.format_items(items)], "")
     return replace(
         block,
-        file=origin.file,
+        files=all_in(origin.file, 1),
         positions=np.array([origin.position]),
         decimal_comma_columns=origin.decimal_comma_columns,
     )
@@ -105,7 +105,7 @@ def _traceable(head: dict, block: Block, row: int, title: str, is_3d: bool = Fal
     items = {f"<{name}>": _lines(value) for name, value in block.items(row).items()}
     record = Traceable(head | items)
     position = int(block.positions[row])
-    record.origin = Origin(block.file, position, title, is_3d, block.decimal_comma_columns)
+    record.origin = Origin(block.files[row], position, title, is_3d, block.decimal_comma_columns)
     return record
 
 

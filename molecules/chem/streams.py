@@ -16,7 +16,7 @@ MAX_RECORD_BYTES = 16 << 20
 MAX_EXPANSION = 500  # Real files expand 4 to 20 times.
 _ALWAYS_ALLOWED_BYTES = 256 << 20
 HEAD_BYTES = 1 << 16
-_DAMAGE: tuple[type[Exception], ...] = (EOFError, OSError, isal_zlib.error)
+_DAMAGE: Any = (EOFError, OSError, isal_zlib.error)
 # By their first bytes. Python's own bz2 module ends in silence at a corrupt member.
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": igzip.open,
@@ -54,7 +54,7 @@ class _Unpacked(io.RawIOBase):
 def open_content(file: str) -> Iterator[io.BufferedReader]:
     """Open a file for its content. The stream is seekable only if the file is not compressed."""
     with storage.open_file(file) as raw:
-        content = io.BufferedReader(cast(io.RawIOBase, raw), HEAD_BYTES)
+        content = io.BufferedReader(cast(Any, raw), HEAD_BYTES)
         for magic, unpacker in _UNPACKERS.items():
             if content.peek().startswith(magic):
                 yield io.BufferedReader(_Unpacked(file, content, unpacker(content)), HEAD_BYTES)
@@ -64,6 +64,8 @@ def open_content(file: str) -> Iterator[io.BufferedReader]:
 
 def encoding_of(content: io.BufferedReader) -> str:
     """UTF-8, or what Windows programs save: UTF-16 or code page 1252."""
+    if content.peek().isascii():
+        return "utf_8"
     whole_characters = content.peek().rstrip(bytes(range(128, 256)))
     guess = charset_normalizer.from_bytes(
         whole_characters, cp_isolation=["utf_8", "utf_16"], threshold=1.0

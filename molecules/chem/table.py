@@ -1,14 +1,14 @@
 """A block of table rows, one column of which is SMILES."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from molecules.chem import smiles as smiles_kernel
-from molecules.chem.batch import Block, MoleculeBatch, fill_declined
+from molecules.chem.batch import Block, MoleculeBatch, all_in, fill_declined
 from molecules.chem.structures import Structures, offsets_of
 from molecules.chem.text import as_array
 from molecules.errors import MoleculesError
@@ -27,18 +27,15 @@ class TableBlock(Block):
     def from_smiles(cls, smiles: Sequence[str], file: str) -> "TableBlock":
         """One row for each string. Positions count from 1."""
         rows = np.arange(len(smiles))
-        return cls(file, rows + 1, rows, text_table(["smiles"], [smiles]), "smiles")
+        return cls(
+            all_in(file, len(rows)), rows + 1, rows, text_table(["smiles"], [smiles]), "smiles"
+        )
 
     def __getitem__(self, rows: slice) -> Self:
-        return replace(
-            self, positions=self.positions[rows], offsets=self.offsets[rows], table=self.table[rows]
-        )
+        return self._at(rows, table=self.table[rows])
 
     def take(self, rows: np.ndarray) -> Self:
-        table = self.table.take(rows)
-        return replace(
-            self, positions=self.positions[rows], offsets=self.offsets[rows], table=table
-        )
+        return self._at(rows, table=self.table.take(rows))
 
     def parse(self, id_name: str | None = None) -> MoleculeBatch:
         smiles = self.smiles()

@@ -7,7 +7,7 @@ import numpy as np
 
 from molecules import progress, storage, workdir
 from molecules.accounting import Tally
-from molecules.chem.formats import read_blocks
+from molecules.chem.formats import read_files
 from molecules.features import rows
 from molecules.features.counts import count_atoms
 from molecules.features.featurizer import FeatureBatch, featurize
@@ -32,7 +32,6 @@ def evaluate(
 ) -> tuple[Assessment, Tally]:
     model = ExportedModel(model_dir)
     assessment, tally = Assessment(model.manifest), Tally()
-    blocks = (block for file in files for block in read_blocks(file, smiles_column))
     with publishing(folder, "evaluate") as publication:
         staged = {
             name: f"{publication.staging}/{name}" for name in (workdir.REPORT_NAME, _REJECTED)
@@ -41,7 +40,7 @@ def evaluate(
             progress.showing("Evaluating", "molecules"),
             storage.create(staged[_REJECTED]) as rejected,
         ):
-            for block in blocks:
+            for block in read_files(files, smiles_column):
                 batch = featurize(block.parse(id_name), [model.manifest.features], labels)
                 molecules = batch.molecules.rejecting(batch.unlabelled)
                 scored = _score(model, replace(batch, molecules=molecules), assessment)

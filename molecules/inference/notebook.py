@@ -12,7 +12,7 @@ from rdkit import Chem
 from molecules import storage
 from molecules.chem import inputs as files
 from molecules.chem.batch import Block
-from molecules.chem.formats import read_blocks
+from molecules.chem.formats import read_files
 from molecules.chem.sdf import SdfBlock
 from molecules.chem.survey import require_names
 from molecules.chem.table import BLOCK_ROWS, TableBlock
@@ -25,7 +25,7 @@ def blocks_of(inputs: Any, id_name: str | None, smiles_column: str | None) -> It
     if _is_path(inputs):
         found = files.find_inputs([inputs])
         require_names(found, filter(None, [id_name]), smiles_column)
-        return itertools.chain.from_iterable(read_blocks(file, smiles_column) for file in found)
+        return read_files(found, smiles_column)
     if isinstance(inputs, pd.DataFrame):
         raise MoleculesError("pass the frame's column of molecules, such as frame['smiles']")
     return _blocks_of_texts(

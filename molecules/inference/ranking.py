@@ -62,7 +62,9 @@ class _Shortlist(BatchFn):
             alone = batch.take(np.array([index]))
             records = alone.molecules.records
             self._best.append(
-                Candidate((float(scores[index]), records.file, int(records.positions[0])), alone)
+                Candidate(
+                    (float(scores[index]), records.files[0], int(records.positions[0])), alone
+                )
             )
         if len(self._best) >= 1.5 * count:
             self._best = _merge([self._best], count)

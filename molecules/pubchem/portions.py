@@ -4,7 +4,6 @@ The division depends on the files alone, so the output is the same on any runner
 number of workers. Beam's own `Read` would leave all of a source's splits on one Flink worker.
 """
 
-import itertools
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,7 @@ import numpy as np
 from molecules import storage
 from molecules.chem import inputs
 from molecules.chem.batch import TOP, Block, Bookmark
-from molecules.chem.formats import bookmarks, read_blocks
+from molecules.chem.formats import bookmarks, joining_small, read_blocks
 from molecules.pubchem import threads
 from molecules.pubchem.batching import BatchFn
 
@@ -79,7 +78,7 @@ class _ReadPortion(BatchFn):
     @beam.DoFn.yields_batches
     def process(self, portion: tuple[int, Sequence[Piece]]) -> Iterator[Block]:
         number, pieces = portion
-        for block in itertools.chain.from_iterable(map(self._read, pieces)):
+        for block in joining_small(block for piece in pieces for block in self._read(piece)):
             threads.stop_if_failed()
             yield replace(block, portion=number)
 

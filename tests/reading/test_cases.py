@@ -42,6 +42,12 @@ def test_a_file_that_is_no_sd_file_is_named(name):
         inspected(CASES / name)
 
 
+def test_small_files_read_together_are_read_as_they_are_alone():
+    paths = [CASES / name for name in sorted(READABLE)]
+    alone = [record for path in paths for record in inspected(path, "--label", "ENERGY")]
+    assert inspected(paths[-1], "--label=ENERGY", *paths[:-1]) == alone
+
+
 def test_a_missing_delimiter_never_moves_a_label(tmp_path):
     unlabelled = sd_record("CCO", "first", NOTE="x").removesuffix("$$$$\n")
     path = write(tmp_path / "a.sdf", [unlabelled, sd_record("CN", Y=2), sd_record("C", Y=3)])

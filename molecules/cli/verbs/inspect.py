@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import orjson
 
-    from molecules.chem.formats import read_blocks
+    from molecules.chem.formats import read_files
     from molecules.chem.inputs import find_inputs
     from molecules.chem.survey import require_names
     from molecules.features import inspection
@@ -36,9 +36,7 @@ def run(args: argparse.Namespace) -> None:
     files = find_inputs(args.files)
     require_names(files, filter(None, [args.id]), args.smiles_column)
     labels = Labels((args.label,)) if args.label else Labels()
-    batches = (
-        block.parse(args.id) for file in files for block in read_blocks(file, args.smiles_column)
-    )
+    batches = (block.parse(args.id) for block in read_files(files, args.smiles_column))
     if args.records:
         for batch in batches:
             lines = (orjson.dumps(record) + b"\n" for record in inspection.records(batch, labels))

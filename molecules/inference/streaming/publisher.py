@@ -50,7 +50,9 @@ class Publisher:
         progress.advance(molecules)
 
     def _messages(self, block: Block) -> Iterator[PubsubMessage]:
-        attributes = {"file": block.file.encode(errors="replace").decode()[-_ATTRIBUTE_CHARACTERS:]}
+        attributes = {
+            "file": block.files[0].encode(errors="replace").decode()[-_ATTRIBUTE_CHARACTERS:]
+        }
         if self.id_name:
             attributes["id"] = self.id_name
         for pack in constrained_batches(
@@ -70,7 +72,7 @@ class Publisher:
             reason = _TOO_LARGE if len(text) > REQUEST_BYTES else reasons.get(row)
             if reason:
                 self.unsent += 1
-                log.warning("Not sent: %s at %s: %s", block.file, positions[row], reason)
+                log.warning("Not sent: %s at %s: %s", block.files[row], positions[row], reason)
             else:
                 yield positions[row], text
 
