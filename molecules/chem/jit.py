@@ -3,23 +3,31 @@
 import functools
 import hashlib
 import inspect
+import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, cast
-from unittest import mock
 
 import numba
 import platformdirs
+from numba.core import event
+
+from molecules.errors import MoleculesError
 
 Function = TypeVar("Function", bound=Callable)
+
+log = logging.getLogger(__name__)
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code in the user's cache."""
-    with mock.patch.object(
-        numba.config, "CACHE_DIR", _cache_dir(Path(inspect.getfile(function)).parent)
-    ):
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_dir(Path(inspect.getfile(function)).parent)
+    try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = usual
 
 
 @functools.cache
@@ -28,4 +36,25 @@ def _cache_dir(package: Path) -> str:
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
     for source in sorted(package.glob("*.py")):
         digest.update(source.read_bytes())
-    return str(platformdirs.user_cache_path("molecules") / "kernels" / digest.hexdigest()[:16])
+    folder = platformdirs.user_cache_path("molecules") / "kernels" / digest.hexdigest()[:16]
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise MoleculesError(f"no place for compiled code ({error}); set XDG_CACHE_HOME") from None
+    return str(folder)
+
+
+class _ExplainTheWait(event.Listener):
+    has_explained = False
+
+    def on_start(self, started: event.Event) -> None:
+        is_ours = started.data["dispatcher"].__module__.startswith("molecules.")
+        if is_ours and not self.has_explained:
+            self.has_explained = True
+            log.info("Compiling for this machine. Later runs start faster.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _ExplainTheWait())

@@ -63,7 +63,7 @@ def test_each_step_sums_itself_up_without_noise(walked):
     assert "--features graph" in train.stdout
     assert "3,000 read = 3,000 written + 0 rejected" in predict.stdout
     noise = [line for done in walked[1] for line in done.stderr.splitlines() if line.strip()]
-    assert [line for line in noise if "/s]" not in line] == []
+    assert [line for line in noise if "/s]" not in line and "Compiling" not in line] == []
 
 
 def test_counts_are_scaled_by_the_training_side_alone(walked):
