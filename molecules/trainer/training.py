@@ -56,7 +56,7 @@ def train(work: WorkDir, settings: Settings, use_estimator: bool = False) -> Tra
             raise MoleculesError(error.message) from None
         page = report.render(model, assessment, dataset.manifest.tally, "the evaluation side")
         storage.write(f"{scratch}/{workdir.REPORT}", page.encode())
-        storage.move_folder(export_dir, final := _next_export(work), last=workdir.MODEL_MANIFEST)
+        publication.add_folder(export_dir, final := _next_export(work), last=workdir.MODEL_MANIFEST)
         publication.commit(publication.staged_below(workdir.MODEL))
     return Trained(final, model, assessment)
 

@@ -32,8 +32,10 @@ class Vocabulary(tf.Module):
         counts = pd.Series([], pd.Index([], np.int64), np.int64)
         for keys in batches_of_keys:
             counts = pd.concat([counts, pd.Series(keys).value_counts(sort=False)])
-            counts = counts.groupby(level=0, sort=False).sum().nlargest(MOST_TERMS)
-        return cls(counts.index.to_numpy())
+            counts = counts.groupby(level=0, sort=False).sum()
+            if len(counts) > 2 * MOST_TERMS:  # The slack gives a newcomer time to recur.
+                counts = counts.nlargest(MOST_TERMS)
+        return cls(counts.nlargest(MOST_TERMS).index.to_numpy())
 
     def number(self, keys: tf.Tensor) -> tf.Tensor:
         return tf.maximum(self._table.lookup(keys), tf.bitwise.bitwise_and(keys, FAMILIES - 1))
