@@ -43,6 +43,7 @@ class DatasetManifest:
     sizes: dict[str, int]  # By side: "train" and "eval".
     shards: dict[str, list[str]]  # By side, relative to the work directory.
     tally: Tally
+    extraction: str  # Changes whenever extraction changes data/.
     format_version: int = FORMAT_VERSION
 
 

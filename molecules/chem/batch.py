@@ -156,7 +156,8 @@ class MoleculeBatch:
 
 def all_in(file: str, records: int) -> np.ndarray:
     """The `files` of a block that has only one."""
-    return np.array([file], object).repeat(records)
+    printable = file.encode(errors="replace").decode()  # A file's name need not be UTF-8.
+    return np.array([printable], object).repeat(records)
 
 
 def fill_declined(

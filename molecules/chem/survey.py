@@ -31,5 +31,7 @@ def _describe(name: str, names: list[str]) -> str:
     by_folded = {own.casefold(): own for own in names}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.8)
     hint = f" Did you mean {by_folded[close[0]]!r}?" if close else ""
-    listed = f"These are there: {', '.join(names[:200])}" if names else "The records have none."
+    if name.startswith("PUBCHEM_"):  # The default, so the user may not have named any.
+        hint = " For other data than PubChem3D, name the label with --label."
+    listed = f"There are: {', '.join(names[:200])}" if names else "The records have none."
     return f"no data item or column is called {name!r}.{hint} {listed}"

@@ -87,22 +87,26 @@ def _next_row(lines: Lines, reader: Iterator[list[str]]) -> Row | None:
 
 
 def _find_header(head: list[str], wanted: str | None) -> tuple[int, str]:
-    """The line and delimiter that give the best header: one with a SMILES column and no number."""
+    """The line and delimiter that give the best header: a SMILES column, and the most names."""
 
     def merit(choice: tuple[int, str]) -> tuple[bool, bool, int]:
         reader = csv.reader(head[choice[0] :], delimiter=choice[1], skipinitialspace=True)
         cells = [cell.strip() for cell in next(reader) if cell.strip()]
-        has_number = any(map(numbers.is_number, cells))
-        return bool(smiles_candidates(cells, wanted)), not has_number, len(cells)
+        names = sum(not numbers.is_number(cell) for cell in cells)
+        return _names_smiles(cells, wanted), bool(smiles_candidates(cells, wanted)), names
 
     return max(itertools.product(range(len(head)), _DELIMITERS), key=merit)
+
+
+def _names_smiles(cells: list[str], wanted: str | None) -> bool:
+    return bool(smiles_candidates(cells, wanted or "smiles"))
 
 
 def smiles_rows(lines: Lines, wanted: str | None) -> tuple[list[str], Iterator[Row]]:
     texts: Iterator[str] = (line for line in lines if line.strip() and not line.startswith("#"))
     first = next(texts, "")
     names = [cell.strip() for cell in first.split("\t" if "\t" in first else None)]
-    if not smiles_candidates(names, wanted):
+    if not (_names_smiles(names, wanted) or smiles_candidates(names[:1], None)):
         more = [f"column{number}" for number in range(3, first.rstrip().count("\t") + 2)]
         names, texts = (
             [wanted or "smiles", "title", *more],

@@ -80,6 +80,16 @@ def extract(work: WorkDir, files: Sequence[str]) -> Extracted:
     )
 
 
+def fingerprint(work: WorkDir) -> str:
+    """Text that changes whenever extraction changes `data/`."""
+    return _digest(sorted(_read_versions(work.root).items()))
+
+
+def _read_versions(folder: str) -> dict[str, list]:
+    path = f"{folder}/{_VERSIONS}"
+    return json.loads(storage.read(path)) if storage.is_file(path) else {}
+
+
 def _is_remote(location: str) -> bool:
     return urlsplit(location).scheme in ("http", "https", "ftp")
 
@@ -144,8 +154,7 @@ def _choose_names(files: Sequence[str], foreign: set[str]) -> list[str]:
 class _Fetcher:
     def __init__(self, publication: Publication) -> None:
         self._folder, self._staging = publication.folder, publication.staging
-        record = f"{self._folder}/{_VERSIONS}"
-        self._earlier = json.loads(storage.read(record)) if storage.is_file(record) else {}
+        self._earlier = _read_versions(self._folder)
         self.versions: dict[str, list] = {}
 
     def fetch(self, file: str, name: str) -> str:

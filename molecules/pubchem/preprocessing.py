@@ -22,7 +22,7 @@ from molecules.features.labels import Labels
 from molecules.features.split import Split
 from molecules.manifest import DatasetManifest, FeatureChoice, LabelSummary
 from molecules.pubchem import dataset_files as files
-from molecules.pubchem import runner
+from molecules.pubchem import extraction, runner
 from molecules.pubchem.pipeline import SimpleFeatureExtraction
 from molecules.pubchem.scaling import feature_spec_for, normalize_inputs
 from molecules.pubchem.shards import Receipt, SaveReceipt, Shard, load_receipt
@@ -152,6 +152,7 @@ def _publish(publication: Publication, recipe: Recipe) -> DatasetManifest:
         sizes=sizes,
         shards={side: list(names) for side, names in shards.items()},
         tally=receipt.tally,
+        extraction=extraction.fingerprint(WorkDir(publication.folder)),
     )
     manifest.write(staged := f"{publication.staging}/{workdir.DATASET_MANIFEST}", dataset)
     publication.commit(

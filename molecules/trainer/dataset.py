@@ -1,5 +1,6 @@
 """The preprocessed dataset, as the trainer reads it."""
 
+import logging
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -10,11 +11,14 @@ from molecules.errors import MoleculesError
 from molecules.features import rows
 from molecules.features.counts import NORMALIZED
 from molecules.features.featurizer import schema_of
+from molecules.pubchem import extraction
 from molecules.trainer import tensors
 from molecules.workdir import WorkDir
 
 FEWEST_MOLECULES = 20
 LABELS = "labels"
+
+log = logging.getLogger(__name__)
 
 
 class Dataset:
@@ -23,6 +27,10 @@ class Dataset:
             raise MoleculesError(f"no dataset in {work.root}; run preprocess first")
         self.work = work
         self.manifest = manifest.read(work / workdir.DATASET_MANIFEST, manifest.DatasetManifest)
+        if self.manifest.extraction != extraction.fingerprint(work):
+            log.warning(
+                "This dataset is from earlier data. Run preprocess to use what is in data/."
+            )
         self.label_keys = [label.key for label in self.manifest.labels]
         floats = [(name, pa.float32()) for name in (*NORMALIZED, *self.label_keys)]
         self.schema = pa.schema([*schema_of(self.manifest.features), *floats, *rows.SCHEMA])

@@ -157,6 +157,14 @@ def test_a_rerun_with_other_flags_leaves_nothing_stale(work, tmp_path):
     assert set(output.glob("[!.]*")) == {*mine, output / "part-00000-of-00001.jsonl"}
 
 
+def test_training_on_a_dataset_of_earlier_data_does_not_go_unnoticed(work, tmp_path, caplog):
+    in_process("train", "--work-dir", work, "--train-max-steps", 1)
+    assert "earlier data" not in caplog.text
+    in_process("extract", "--work-dir", work, "--data-sources", write(tmp_path / "a.smi", "C"))
+    in_process("train", "--work-dir", work, "--train-max-steps", 1)
+    assert "earlier data" in caplog.text
+
+
 def test_a_failed_rerun_keeps_the_last_good_output(work, tmp_path):
     before = visible(work)
     cut = write(tmp_path / "in/cut.sdf.gz", b"\x1f\x8b\x08\0")

@@ -28,6 +28,8 @@ SAME_AS_CLEAN = {
     "cr.csv": CLEAN.replace("\n", "\r"),
     "empty rows.csv": "\n,,\n" + CLEAN.replace("\n", "\n\n,,\n"),
     "title.csv": "SMILES export,,\nmade on 2 January, by hand\n\n" + CLEAN,
+    "wordy title.csv": "My SMILES, as sent, in May, by the vendor\n" + CLEAN,
+    "years for names.csv": CLEAN.replace("smiles,y", "the_smiles,y,2025,2026"),
     "excel hint.csv": "sep=;\n" + SEMICOLONS,
     "spaces.csv": CLEAN.replace(",", " , "),
     "trailing commas.csv": CLEAN.replace("\n", ",,\n"),
@@ -52,9 +54,9 @@ def test_parquet(tmp_path):
 
 
 def test_smiles_file_without_a_header(tmp_path):
-    path = write(tmp_path / "a.smi", "CCO ethyl alcohol\n[CH2]C |^1:0| radical\nC\n")
+    path = write(tmp_path / "a.smi", "CCO smiles one\n[CH2]C |^1:0| radical\nC\n")
     assert essentials(path) == [
-        ("ethyl alcohol", 6, None),
+        ("smiles one", 6, None),
         ("radical", 5, None),
         (f"{path}:3", 4, None),
     ]

@@ -73,7 +73,8 @@ def _suggest(found: "Inspection", args: argparse.Namespace) -> None:
     if label not in found.items or not found.items[label].numeric:
         messages.say(f"There is no label{f' {label}' if label else ''} to train on.")
         return
-    command = ["molecules", "run", "--data-sources", *args.files, "--label", label]
+    command = ["molecules", "run", "--data-sources", *args.files]
+    command += [f"--label={label}"] if label.startswith("-") else ["--label", label]
     if found.items[label].binary == found.items[label].numeric:
         command += ["--task", "classification"]
     for flag, value in (("--id", args.id), ("--smiles-column", args.smiles_column)):
