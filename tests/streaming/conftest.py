@@ -4,9 +4,8 @@ import uuid
 
 import pytest
 from google.api_core.exceptions import DeadlineExceeded
-from google.pubsub_v1 import PubsubMessage
 
-from molecules.inference.streaming.broker import Broker, Route, Topic
+from molecules.inference.streaming.broker import Broker, Outgoing, Route, Topic
 from tests.background import running, wait_for
 from tests.streaming import emulator
 
@@ -39,7 +38,7 @@ class Stream:
     def send(self, *texts):
         self.broker.create(*self.route)
         data = [text.encode() if isinstance(text, str) else text for text in texts]
-        self.broker.publish(self.route.inputs, [PubsubMessage(data=own) for own in data])
+        self.broker.publish(self.route.inputs, map(Outgoing, data))
 
     def take(self, topic, seconds=1):
         """The data of whatever one pull brings."""

@@ -2,21 +2,22 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import grpc
 from google import pubsub_v1
 from google.api_core import exceptions, retry
 from google.auth.exceptions import GoogleAuthError
-from google.pubsub_v1 import PubsubMessage, ReceivedMessage
+from google.pubsub_v1 import PublishRequest, PullResponse
 from google.pubsub_v1.services.publisher.transports import PublisherGrpcTransport
 from google.pubsub_v1.services.subscriber.transports import SubscriberGrpcTransport
 from more_itertools import constrained_batches
 
 from molecules.errors import MoleculesError
+from molecules.inference.streaming.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -64,10 +65,21 @@ class Route(NamedTuple):
     rejections: Topic
 
 
+class Outgoing(NamedTuple):
+    data: bytes
+    attributes: Mapping[str, str] = {}
+
+
+class Delivery(Protocol):
+    ack_id: str
+    message: Message
+
+
 class Broker:
     """A connection to Pub/Sub, or to the emulator that `PUBSUB_EMULATOR_HOST` names.
 
-    A call is retried for `patience` seconds of outage; by default, for ever.
+    A call is retried for `patience` seconds of outage; by default, for ever. Messages stay
+    bare protocol buffers (`pb`), since the client's wrappers would cost more than the model.
     """
 
     def __init__(self, patience: float | None = None) -> None:
@@ -107,22 +119,26 @@ class Broker:
                 "delete that subscription, or name another"
             )
 
-    def publish(self, topic: Topic, messages: Iterable[PubsubMessage]) -> None:
+    def publish(self, topic: Topic, messages: Iterable[Outgoing]) -> None:
         """Returns once Pub/Sub has stored every message."""
-        for request in in_requests(messages):
-            self._publisher.publish(topic=topic.path, messages=list(request), retry=self._retry)
+        for group in in_requests(messages):
+            request = PublishRequest(topic=topic.path)
+            add = PublishRequest.pb(request).messages.add
+            for data, attributes in group:
+                add(data=data, attributes=attributes)
+            self._publisher.publish(request, retry=self._retry)
 
-    def pull(self, topic: Topic, most: int = REQUEST_MESSAGES) -> Sequence[ReceivedMessage]:
+    def pull(self, topic: Topic, most: int = REQUEST_MESSAGES) -> Sequence[Delivery]:
         """Waits a while for messages, and leases up to 10 MB of them."""
         return self._retry(self._pull_once)(topic, min(most, REQUEST_MESSAGES))
 
-    def _pull_once(self, topic: Topic, most: int) -> Sequence[ReceivedMessage]:
+    def _pull_once(self, topic: Topic, most: int) -> Sequence[Delivery]:
         # A quiet topic may use up the deadline, which is no outage.
         with suppress(exceptions.DeadlineExceeded):
             response = self._subscriber.pull(
                 subscription=topic.subscription, max_messages=most, retry=None
             )
-            return list(response.received_messages)
+            return PullResponse.pb(response).received_messages
         return []
 
     def renew(self, topic: Topic, ack_ids: list[str]) -> None:
@@ -142,7 +158,7 @@ class Broker:
         )
 
 
-def in_requests(messages: Iterable[PubsubMessage]) -> Iterator[Sequence[PubsubMessage]]:
+def in_requests(messages: Iterable[Outgoing]) -> Iterator[Sequence[Outgoing]]:
     """Groups of messages that each fit one request."""
     return constrained_batches(
         messages, REQUEST_BYTES, REQUEST_MESSAGES, lambda message: len(message.data), strict=False

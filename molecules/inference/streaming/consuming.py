@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from google.api_core.exceptions import NotFound
-from google.pubsub_v1 import PubsubMessage
 
 from molecules.inference.stopping import uninterrupted
 from molecules.inference.streaming.broker import LEASE_SECONDS, REQUEST_MESSAGES, Broker, Topic
+from molecules.inference.streaming.messages import Message
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Sequence[PubsubMessage]], None]
+Handler = Callable[[Sequence[Message]], None]
 
 
 def consume(

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from google.pubsub_v1 import PubsubMessage
-
 from molecules.inference.streaming.answers import answer
-from molecules.inference.streaming.broker import Broker, Route
+from molecules.inference.streaming.broker import Broker, Outgoing, Route
 from molecules.inference.streaming.consuming import consume
+from molecules.inference.streaming.messages import Message
 
 if TYPE_CHECKING:
     from molecules.inference.model import Model
@@ -30,13 +29,9 @@ class Predictor:
         inputs, *outputs = self.route
         consume(self.broker, inputs, self._handle, writes_to=outputs)
 
-    def _handle(self, messages: Sequence[PubsubMessage]) -> None:
+    def _handle(self, messages: Sequence[Message]) -> None:
         for answers in answer(self.model, messages):
-            self.broker.publish(self.route.outputs, _as_messages(answers.predictions))
+            self.broker.publish(self.route.outputs, map(Outgoing, answers.predictions))
             self.predicted += len(answers.predictions)
-            self.broker.publish(self.route.rejections, _as_messages(answers.rejections))
+            self.broker.publish(self.route.rejections, map(Outgoing, answers.rejections))
             self.rejected += len(answers.rejections)
-
-
-def _as_messages(payloads: Sequence[bytes]) -> list[PubsubMessage]:
-    return [PubsubMessage(data=payload) for payload in payloads]

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from google.pubsub_v1 import PubsubMessage
 from more_itertools import constrained_batches
 
 from molecules import progress
 from molecules.chem import Block, SdfBlock, TableBlock, read_blocks
 from molecules.inference.stopping import uninterrupted
-from molecules.inference.streaming.broker import REQUEST_BYTES, Broker, Topic, in_requests
+from molecules.inference.streaming.broker import REQUEST_BYTES, Broker, Outgoing, Topic, in_requests
 from molecules.inference.streaming.messages import sd_records
 
 log = logging.getLogger(__name__)
@@ -42,24 +41,23 @@ class Publisher:
                 for request in in_requests(self._messages(block)):
                     self._send(request)
 
-    def _send(self, request: Sequence[PubsubMessage]) -> None:
+    def _send(self, request: Sequence[Outgoing]) -> None:
         molecules = sum(message.attributes["positions"].count(",") + 1 for message in request)
         with uninterrupted():
             self.broker.publish(self.topic, request)
             self.published += molecules
         progress.advance(molecules)
 
-    def _messages(self, block: Block) -> Iterator[PubsubMessage]:
-        attributes = {
-            "file": block.files[0].encode(errors="replace").decode()[-_ATTRIBUTE_CHARACTERS:]
-        }
+    def _messages(self, block: Block) -> Iterator[Outgoing]:
+        file = block.files[0].encode(errors="replace").decode()
+        attributes = {"file": file[-_ATTRIBUTE_CHARACTERS:]}
         if self.id_name:
             attributes["id"] = self.id_name
         for pack in constrained_batches(
             self._sendable(block), _PACKED_BYTES, self.per_message, _size, strict=False
         ):
-            attributes["positions"] = ",".join(str(position) for position, _ in pack)
-            yield PubsubMessage(data=b"".join(text for _, text in pack), attributes=attributes)
+            positions = {"positions": ",".join(str(position) for position, _ in pack)}
+            yield Outgoing(b"".join(text for _, text in pack), attributes | positions)
 
     def _sendable(self, block: Block) -> Iterator[tuple[int, bytes]]:
         """Each record's position and text, noting those that no message can carry."""
