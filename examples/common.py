@@ -93,8 +93,14 @@ def start(flags, main):
         sys.exit(f"error: {error}")
 
 
+def _worker_paths(args):
+    """The paths given, which Dataflow's workers could not reach if they were local."""
+    names = ("model_dir", "second_model_dir", "examples", "rows", "output")
+    return filter(None, (getattr(args, name, None) for name in names))
+
+
 def _run_pipeline(build, args):
-    with runner.pipeline(pipeline.options(args)) as built:
+    with runner.pipeline(pipeline.options(args, *_worker_paths(args))) as built:
         sink = beam.io.WriteToText(args.output) if args.output else beam.Map(print)
         build(built, args) | "Write" >> sink
     metrics = inference.inference_metrics(built.result)

@@ -16,7 +16,7 @@ def serialize(molecule):
 def main(args):
     features = manifest.read_export(args.model_dir or args.work_dir.root)[1].features
     source = pubchem.ParseSDF(args.inputs_dir)
-    with runner.pipeline(pipeline.options(args)) as built:
+    with runner.pipeline(pipeline.options(args, args.inputs_dir, args.output)) as built:
         (
             built
             | "Features" >> pubchem.SimpleFeatureExtraction(source, [features], NO_LABELS)

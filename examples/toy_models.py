@@ -28,7 +28,7 @@ def parse_labelled(examples):
 def train(path):
     dataset = tf.data.TFRecordDataset(path).batch(100).map(parse_labelled).cache().repeat()
     model = keras.Sequential([keras.Input([1]), keras.layers.Dense(1, kernel_initializer="zeros")])
-    learning_rate = keras.optimizers.schedules.CosineDecay(0.5, STEPS)
+    learning_rate = keras.optimizers.schedules.CosineDecay(2.0, STEPS)
     model.compile(keras.optimizers.Adam(learning_rate, beta_2=0.99), "mse")
     model.fit(dataset, steps_per_epoch=STEPS, shuffle=False, verbose=0)
     return model

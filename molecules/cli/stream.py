@@ -9,9 +9,6 @@ from molecules.errors import MoleculesError
 if TYPE_CHECKING:
     from molecules.inference.streaming.broker import Route
 
-# Asking for Beam's default runner means "on this machine", where our own loop is the safe way.
-_ON_THIS_MACHINE = ("", "direct", "directrunner")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, is_required, meaning in (
@@ -35,10 +32,17 @@ def run(args: argparse.Namespace) -> None:
         manifest.find_export(model_dir)
     runner = beam_flags.get("--runner", "").lower()
     with messages.step("Predicting a stream"), plain_errors():
-        if runner in _ON_THIS_MACHINE:
-            _run_here(args, route)
-        else:
+        if runner and not _is_beams_default(runner):
             _run_on_beam(args, route, runner)
+        else:
+            _run_here(args, route)
+
+
+def _is_beams_default(runner: str) -> bool:
+    """Asking for that means "on this machine", where our own loop is the safe way."""
+    from molecules.pubchem.runner import ON_THIS_MACHINE
+
+    return runner in ON_THIS_MACHINE
 
 
 def _route(args: argparse.Namespace, project: str | None) -> "Route":
@@ -80,4 +84,5 @@ def _run_on_beam(args: argparse.Namespace, route: "Route", runner: str) -> None:
 
     if "direct" in runner:
         messages.say("This runner loses messages in a crash. Without --runner, none is lost.")
-    run_stream(arguments.model_dirs(args), route, pipeline.options(args))
+    model_dirs = arguments.model_dirs(args)
+    run_stream(model_dirs, route, pipeline.options(args, *model_dirs))

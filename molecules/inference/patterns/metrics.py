@@ -14,7 +14,10 @@ _MEANS = {
 
 def inference_metrics(result: PipelineResult) -> pd.DataFrame:
     """A row for each inference step of a finished pipeline."""
-    found = result.metrics().query(MetricsFilter().with_names(["num_inferences", *_MEANS]))
+    metrics = result.metrics()
+    if metrics is None:  # Dataflow's, after a dry run.
+        return pd.DataFrame()
+    found = metrics.query(MetricsFilter().with_names(["num_inferences", *_MEANS]))
     steps: dict[str, dict[str, int]] = {}
     for counter in found["counters"]:
         steps[counter.key.step] = {"inferences": counter.result}
