@@ -60,6 +60,11 @@ def graph_work(trained):
 
 
 @pytest.fixture(scope="session")
+def geometry_work(trained):
+    return trained("geometry", "--features", "geometry")
+
+
+@pytest.fixture(scope="session")
 def estimator_work(trained):
     return trained("estimator", "--estimator", "--train-max-steps", 500)
 

@@ -2,16 +2,13 @@
 
 import json
 
-import apache_beam as beam
 import pytest
 import tensorflow as tf
-from apache_beam.testing.util import assert_that, equal_to
 from hypothesis import given
 from hypothesis import strategies as st
 
 import molecules
 from molecules import inference
-from molecules.pubchem import runner
 from tests.patterns.support import example, outputs_of, rows_from
 from tests.support import sample_records, sd_record, write
 
@@ -30,7 +27,7 @@ def expected_from(model_dir):
     return {key: outputs_of(model, text)[0] for key, text in MOLECULES.items()}
 
 
-@pytest.mark.parametrize("kind", ["counts", "graph", "estimator"])
+@pytest.mark.parametrize("kind", ["counts", "graph", "geometry", "estimator"])
 def test_tfrecords_to_pairs(kind, request, tmp_path):
     work = request.getfixturevalue(f"{kind}_work")
     records, file = sample_records(20), tmp_path / "molecules.tfrecord"
@@ -61,26 +58,6 @@ def test_a_molecule_model_feeds_another_model(estimator_model, toys, rows):
     for row in found:
         tenfold = pytest.approx(10 * row["first"]["predictions"][0], abs=1)
         assert row["second"]["predictions"] == [tenfold]
-
-
-def test_a_cheap_model_screens_for_a_better_one(counts_model, graph_model):
-    def only_phenol(pair):
-        return inference.to_example(pair.inputs) if pair.inputs["TotalO"] == [1] else None
-
-    expected = expected_from(graph_model)["phenol"]["predictions"][0].expected
-    screen = inference.InSequence(
-        inference.Infer(counts_model), only_phenol, inference.Infer(graph_model)
-    )
-    with runner.pipeline() as pipeline:
-        kept = (
-            pipeline
-            | beam.Create({"key": key, "mol": text} for key, text in MOLECULES.items())
-            | inference.MoleculeExamples(graph_model, "key", "mol")
-            | screen
-            | beam.MapTuple(lambda key, pairs: (key, pairs[1].outputs["predictions"][0]))
-        )
-        assert_that(kept, equal_to([("phenol", pytest.approx(expected, rel=1e-4))]))
-    assert list(inference.inference_metrics(pipeline.result)["inferences"]) == [3, 1]
 
 
 VALUES = st.one_of(

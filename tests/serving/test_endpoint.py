@@ -86,6 +86,15 @@ def test_a_bad_instance_is_answered_in_its_place(counts_url, bad, reason):
     assert answers == [{"predictions": close_to(answers[0]["predictions"])}] * 8
 
 
+def test_uneven_examples_cannot_change_a_neighbours_answer(graph_url, graph):
+    own = features_of(graph, "Oc1ccccc1")
+    short, long = own | {"Amounts": own["Amounts"][1:]}, own | {"Amounts": [9.0, *own["Amounts"]]}
+    first, between, last = ask(graph_url, *map(as_instance, (short, own, long)))
+    assert [between] == outputs_of(graph, "Oc1ccccc1")
+    assert "error" in first
+    assert "error" in last
+
+
 JSON = st.recursive(
     st.none() | st.integers(-9, 9) | st.text("CO(1=\n\t ", max_size=6) | st.text(max_size=4),
     lambda inner: (

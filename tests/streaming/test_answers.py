@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import molecules
+from molecules.inference.outcomes import warm_up
 from molecules.inference.streaming.answers import answer
-from tests.support import sd_record
+from tests.patterns.support import close_to
+from tests.support import json_lines, sample_records, sd_record
 
 ETHANOL = sd_record("CCO", "ethanol")
 ACETATE = sd_record("CC(=O)[O-]", "acetate")
@@ -92,6 +94,15 @@ def test_a_molecule_that_makes_the_model_raise_is_rejected_alone(model, monkeypa
     results, rejections = answers(model, "C a", "CC b", "CCC poison", "CCCC c", "CCCCC d")
     assert [result["id"] for result in results] == list("abcd")
     assert [own["position"] for own in rejections] == [1]
+
+
+def test_a_geometry_model_takes_3d_records_and_rejects_the_rest(geometry_work):
+    model = molecules.load(geometry_work)
+    warm_up(model)
+    results, rejections = answers(model, *sample_records(20), ETHANOL, "CCO")
+    batch = json_lines(geometry_work / "predictions")
+    assert results == close_to(sorted(batch, key=lambda result: result["id"])[:20])
+    assert ["3D" in own["reason"] for own in rejections] == [True, True]
 
 
 MESSAGES = st.one_of(

@@ -119,6 +119,18 @@ def test_the_publisher_fails_unless_all_was_accepted(stream, tmp_path):
     assert sorted(stream.take(stream.route.inputs)) == [b"CCN\td e\n", b"CCO\ta\n"]
 
 
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_publisher_fails_and_says_how_many_it_sent(stream, tmp_path, how):
+    stream.send()
+    inputs = ["--inputs-dir", write(tmp_path / "a.smi", "CCO\n" * 1_000_000)]
+    with running("publish", *stream.flags("inputs"), *inputs, "--molecules-per-message", 64) as own:
+        arrived = stream.take(stream.route.inputs, 60)
+        assert own.stop(how) != 0
+        while more := stream.take(stream.route.inputs):
+            arrived += more
+        assert f" {b''.join(arrived).count(b'CCO'):,} molecules sent" in own.said
+
+
 def test_the_publisher_fails_when_nothing_answers(sample_sdf, monkeypatch):
     monkeypatch.setenv("PUBSUB_EMULATOR_HOST", f"127.0.0.1:{free_port()}")
     flags = ["--project", "any", "--topic", "inputs", "--inputs-dir", sample_sdf, "--timeout", 1]
