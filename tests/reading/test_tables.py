@@ -54,9 +54,9 @@ def test_parquet(tmp_path):
 
 
 def test_smiles_file_without_a_header(tmp_path):
-    path = write(tmp_path / "a.smi", "CCO smiles one\n[CH2]C |^1:0| radical\nC\n")
+    path = write(tmp_path / "a.smi", "CCO smiles_1 (crude)\n[CH2]C |^1:0| radical\nC\n")
     assert essentials(path) == [
-        ("smiles one", 6, None),
+        ("smiles_1 (crude)", 6, None),
         ("radical", 5, None),
         (f"{path}:3", 4, None),
     ]
