@@ -24,6 +24,7 @@ _USER_ERROR = re.compile(
     r"(.*?)(?: \[while running .*)?$",
     re.MULTILINE,
 )
+_JOB_FAILURE = re.compile(r"Pipeline \S+ failed in state")  # On a cluster, such as Flink.
 
 
 @contextlib.contextmanager
@@ -41,6 +42,8 @@ def pipeline(options: PipelineOptions | None = None) -> Iterator[beam.Pipeline]:
         # Runners wrap a worker's exception, or pass on only its text.
         if found := _USER_ERROR.search("".join(traceback.format_exception(error))):
             raise MoleculesError(found[1]) from error
+        if _JOB_FAILURE.match(str(error)):
+            raise MoleculesError(str(error)) from error
         raise
 
 

@@ -6,6 +6,12 @@ restart-strategy.type: fixed-delay
 restart-strategy.fixed-delay.attempts: 3
 heartbeat.interval: 2 s
 
+# Only then does Beam keep a Python worker from one stage to the next.
+classloader.resolve-order: parent-first
+
+# Preprocessing has dozens of small exchanges open at once, and each would take 512 buffers.
+taskmanager.network.sort-shuffle.min-buffers: 16
+
 # Flink's shell scripts derive these from one total; started without them, it needs each.
 taskmanager.numberOfTaskSlots: 1
 taskmanager.cpu.cores: 1

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from molecules.errors import MoleculesError
 from molecules.pubchem import portions, shards
-from tests.cloud.support import examples_in, start, wait_until
-from tests.support import command, in_process, json_lines, sample_records, write
+from tests.background import running, wait_for
+from tests.cloud.support import examples_in
+from tests.support import in_process, json_lines, sample_records, write
 
 RECORDS = sample_records(600)
 
@@ -84,11 +85,10 @@ def test_ctrl_c_stops_every_worker_and_leaves_nothing(counts_work, tmp_path):
     inputs = ["--inputs-dir", write(tmp_path / "a.sdf", RECORDS * 40), "--workers", 2]
     flags = ["--model-dir", counts_work, "batch", *inputs, "--outputs-dir", tmp_path / "out"]
     environment = os.environ | {"MOLECULES_PORTION_BYTES": "50000"}
-    with start(command("predict", *flags), env=environment) as process:
-        wait_until(lambda: list(tmp_path.glob("out/.molecules/staging*/part*")))
-        process.send_signal(signal.SIGINT)
-        assert process.stderr.read().endswith("Interrupted.\n")
-    assert process.returncode == 130
+    with running("predict", *flags, env=environment) as predictor:
+        wait_for(lambda: list(tmp_path.glob("out/.molecules/staging*/part*")))
+        assert predictor.stop(signal.SIGINT) == 130
+        assert predictor.said.endswith("Interrupted.\n")
     assert [path.name for path in tmp_path.glob("out/**/*") if path.is_file()] in ([], ["lock"])
 
 
