@@ -26,7 +26,8 @@ class Lease:
 
     def acquire(self) -> bool:
         current = self._current()
-        if current and datetime.now(UTC) - current.updated < LAPSES_AFTER:
+        # A lock without an owner was merely copied from a disk, along with its folder.
+        if current and current.metadata and datetime.now(UTC) - current.updated < LAPSES_AFTER:
             return False
         if is_ours := self._replace(current):
             threading.Thread(target=self._keep_renewing, daemon=True).start()

@@ -3,6 +3,7 @@
 Dataflow itself does a stream's reading and writing. Here that is one pull from Pub/Sub's emulator.
 """
 
+import functools
 import sys
 from pathlib import Path
 
@@ -19,20 +20,19 @@ from google.pubsub_v1 import PubsubMessage
 READ, WRITE = common_urns.composites.PUBSUB_READ.urn, common_urns.composites.PUBSUB_WRITE.urn
 
 
-def pull(payload, _):
-    found = SubscriberClient().pull(subscription=payload.subscription, max_messages=100)
+def pull(subscription, _):
+    found = SubscriberClient().pull(subscription=subscription, max_messages=100)
     return [PubsubMessage.serialize(each.message) for each in found.received_messages]
 
 
-def publish(payload, message):
-    PublisherClient().publish(payload.topic, PubsubMessage.deserialize(message).data).result()
+def publish(topic, message):
+    PublisherClient().publish(topic, PubsubMessage.deserialize(message).data).result()
 
 
-def stand_in(urn, payload_type, function):
+def stand_in(urn, payload_type, field, function):
     @bundle_processor.BeamTransformFactory.register_urn(urn, payload_type)
     def create(factory, name, transform, payload, consumers):
-        serialized = payload.SerializeToString()
-        dofn = beam.FlatMap(lambda each: function(payload_type.FromString(serialized), each)).fn
+        dofn = beam.FlatMap(functools.partial(function, getattr(payload, field))).fn
         arguments = factory, name, transform, consumers, dofn
         return bundle_processor._create_simple_pardo_operation(*arguments)
 
@@ -50,8 +50,8 @@ def main():
     graph = api.Pipeline.FromString(Path(sys.argv[1]).read_bytes())
     [(name, environment)] = graph.components.environments.items()
     environment.CopyFrom(EmbeddedPythonEnvironment.default().to_runner_api(None))
-    stand_in(READ, api.PubSubReadPayload, pull)
-    stand_in(WRITE, api.PubSubWritePayload, publish)
+    stand_in(READ, api.PubSubReadPayload, "subscription", pull)
+    stand_in(WRITE, api.PubSubWritePayload, "topic", publish)
     for transform in list(graph.components.transforms.values()):
         if transform.spec.urn in (READ, WRITE):
             transform.environment_id = name
