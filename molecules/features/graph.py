@@ -14,7 +14,7 @@ from molecules.features.paths import (
     torsion_keys,
 )
 from molecules.features.skeleton import CARBON, Skeleton
-from molecules.features.terms import Family, Terms, count
+from molecules.features.terms import Family, Terms, count, total
 
 _FARTHEST_PAIR = 12  # bonds
 
@@ -34,6 +34,7 @@ def _atom_terms(skeleton: Skeleton, types: Types) -> dict[Family, Terms]:
     return {
         Family.SIZE: count(np.arange(len(offsets)), hashed(size_classes.astype(int))),
         Family.ELEMENT: count(offsets, hashed(skeleton.elements)),
+        Family.HYDROGENS: total(offsets, np.zeros_like(ends), skeleton.hydrogens.astype(float)),
         Family.ATOM: count(offsets, types.medium),
         Family.FINE_ATOM: count(offsets, types.fine),
         Family.PAIR: count(*_heteroatom_pairs(skeleton, ends)).damped(),

@@ -25,7 +25,7 @@ def only_conformers(structures: Structures) -> Screened:
         "geometry needs 3D coordinates, and here bonded atoms coincide": _any_atom(
             offsets, ends[is_folded, 0]
         ),
-        f"geometry needs coordinates in Å, and here a bond is over {_LONGEST_BOND} long": _any_atom(
+        f"geometry needs Å, and here a bond is over {_LONGEST_BOND} long": _any_atom(
             offsets, ends[is_stretched, 0]
         ),
     }

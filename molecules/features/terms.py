@@ -18,6 +18,7 @@ class Family(IntEnum):
 
     SIZE = 0
     ELEMENT = auto()
+    HYDROGENS = auto()
     ATOM = auto()
     FINE_ATOM = auto()
     PAIR = auto()

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from rdkit import Chem
-from rdkit.Chem import Crippen, Descriptors, rdMolDescriptors
+from rdkit.Chem import Crippen, rdMolDescriptors
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import molecules
-from molecules.trainer.gaussian import batches, fit, vocabulary
-from tests.models.support import RESULTS, conformers, train_on
-from tests.support import ENERGY, in_process
+from molecules.trainer.gaussian import batches, fit, head, vocabulary
+from tests.models.support import RESULTS, conformers, sample_split, train_on
+from tests.support import ENERGY, in_process, write
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,6 @@ def table():
         {"smiles": map(Chem.MolToSmiles, mols), "logP": map(Crippen.MolLogP, mols)}
     )
     frame["area"] = list(map(rdMolDescriptors.CalcTPSA, mols))
-    frame["weight"] = list(map(Descriptors.MolWt, mols))
     return frame.sample(frac=1, random_state=0, ignore_index=True)
 
 
@@ -72,24 +71,43 @@ def test_the_batch_size_bounds_memory_and_leaves_the_model_alone(graph, retraine
 def test_data_beyond_the_sample_and_the_vocabulary_still_teaches(graph, retrained, monkeypatch):
     """The limits that a large dataset meets, lowered to meet a small one."""
     monkeypatch.setattr(fit, "BATCH_SIZE", 128)
-    monkeypatch.setattr(fit, "_PRIOR_SAMPLE", 100)
-    monkeypatch.setattr(fit, "_ENOUGH_HELD_OUT", 90)
+    monkeypatch.setattr(head, "PRIOR_SAMPLE", 100)
+    monkeypatch.setattr(head, "ENOUGH_HELD_OUT", 90)
     monkeypatch.setattr(vocabulary, "MOST_TERMS", 3000)
     limited, whole = (m.manifest.training["evaluation"][ENERGY] for m in (retrained(), graph))
     assert limited["model"]["MAE"] < 1.5 * whole["model"]["MAE"]
 
 
-def test_labels_with_gaps_outliers_or_a_huge_offset_are_each_learned(table, tmp_path):
-    known, unseen = table[:400].copy(), table[400:].copy()
+def test_labels_with_gaps_and_outliers_are_each_learned(table, tmp_path):
+    known, unseen = table[:400].copy(), table[400:]
     known.loc[::3, "logP"] = None
     known.loc[80:, "area"] = None
     known.loc[[4, 5], "logP"] = 40, -30
-    for frame in (known, unseen):
-        frame["total"] = -2000 * frame["weight"]  # Like a DFT energy: huge, and additive.
-    train_on(known, tmp_path, "--label", "logP", "area", "total")
+    train_on(known, tmp_path, "--label", "logP", "area")
     assert error(tmp_path, unseen, "logP") < 0.2 * unseen["logP"].std()
     assert error(tmp_path, unseen, "area") < 0.25 * unseen["area"].std()
-    assert error(tmp_path, unseen, "total") < 0.005 * unseen["total"].std()
+
+
+def test_a_total_energy_is_learned_as_well_as_its_small_part(geometry, tmp_path):
+    """Each atom adds up to a million kcal/mol, as in DFT."""
+
+    def with_total(record):
+        atoms = Chem.MolFromMolBlock(record, removeHs=False).GetAtoms()
+        small_part = float(record.split(f"<{ENERGY}>")[1].split()[0])
+        total = small_part - sum(320 * atom.GetAtomicNum() ** 2.4 for atom in atoms)
+        return record.replace("$$$$", f"> <total>\n{total}\n\n$$$$")
+
+    known, unseen = sample_split()
+    source = write(tmp_path / "known.sdf", map(with_total, known))
+    flags = "--data-sources", source, "--features", "geometry", "--label", "total"
+    in_process("run", "--work-dir", tmp_path, *flags)
+    source = write(tmp_path / "unseen.sdf", map(with_total, unseen[:300]))
+    errors = [
+        (frame[f"{label}_predicted"] - frame[label].astype(float)).abs().median()
+        for model, label in [(molecules.load(tmp_path), "total"), (geometry, ENERGY)]
+        for frame in [model.predict(source)]
+    ]
+    assert errors[0] < 1.3 * errors[1]
 
 
 def test_classification_gives_calibrated_probabilities_of_a_rare_class(table, tmp_path):

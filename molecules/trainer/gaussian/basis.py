@@ -41,7 +41,7 @@ class Features(NamedTuple):
 
 class Basis:
     def __init__(self, families: np.ndarray, landmarks: Landmarks) -> None:
-        self._landmarks = landmarks
+        self.families, self._landmarks = families, landmarks
         parts = [
             np.where(np.arange(len(families)) < FAMILIES, UNUSED, families),
             np.full(1, CONSTANT),
@@ -73,7 +73,7 @@ class Basis:
         features = self.features(sample)
         columns = features.terms.tocsc().astype(np.float64)
         for family in np.unique(self.blocks[self.blocks < FAMILIES]):
-            yield family, _inner_products(columns[:, self.blocks[: self._ends[0]] == family])
+            yield family, _inner_products(columns[:, self.blocks[: len(self.families)] == family])
         white = features.similarities @ self._landmarks.whitening
         descriptors = features.descriptors.astype(np.float64)
         yield DESCRIPTORS, descriptors @ descriptors.T

@@ -1,25 +1,18 @@
 """The trained model in TensorFlow: predictions, intervals and domain from one look at the terms."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from molecules.features.sets import AMOUNTS, DESCRIPTORS, TERMS
 from molecules.trainer.gaussian.basis import Weights
-from molecules.trainer.gaussian.calibration import Intervals, Probabilities, signs_of_difficulty
+from molecules.trainer.gaussian.calibration import signs_of_difficulty
+from molecules.trainer.gaussian.head import Head
 from molecules.trainer.gaussian.landmarks import Landmarks, similarity
 from molecules.trainer.gaussian.novelty import measure_novelty
 from molecules.trainer.gaussian.vocabulary import Vocabulary
 from molecules.trainer.tensors import Inputs
-
-
-class Head(NamedTuple):
-    """What is learned about one label."""
-
-    weights: Weights
-    calibration: Intervals | Probabilities
 
 
 class Network(tf.Module):

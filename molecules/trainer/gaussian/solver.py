@@ -13,10 +13,9 @@ from molecules.trainer.gaussian.basis import Basis, Weights
 from molecules.trainer.gaussian.batches import Batch, Spool
 from molecules.trainer.gaussian.priors import Priors, invert, trust
 
-MOST_STEPS = 400
 _FEWEST_STEPS = 20
 _WORTHWHILE = 0.005  # Stop when the last third of the steps gained less than this share.
-_RIDGE = 10
+_RIDGE = 10  # Affects only how fast the steps converge.
 
 
 class Problem(NamedTuple):
