@@ -1,5 +1,6 @@
 """What is taken off a label before it is learned, and put back afterwards."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ def baseline_of(label: LabelSummary, batches: Iterable[Batch], families: np.ndar
         columns = np.column_stack([formulas, np.ones(batch.size), batch.labels - label.mean])
         products += columns.T @ columns
     shares = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1])[0]
-    left = np.sqrt(max(products[-1, -1] - shares @ products[:-1, -1], 0) / label.count)
+    left = math.sqrt(max(products[-1, -1] - shares @ products[:-1, -1], 0) / label.count)
 
     per_term = np.zeros(len(families))
     if left > _DOMINATED * label.deviation:

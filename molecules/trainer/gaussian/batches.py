@@ -54,19 +54,27 @@ class Spool:
         self._file.close()
 
 
-def draw_sample(batches: Iterable[Batch], size: int, random: np.random.Generator) -> Batch:
-    """Up to `size` molecules at random. Exact copies count once, as they would hide the noise."""
-    parts = iter(batches)
-    sample = next(parts)
-    direction = random.random(sample.terms.shape[1])
+class Sample(NamedTuple):
+    molecules: Batch
+    distinct: float  # About how many there were to draw from, with exact copies counted once.
 
-    def thinned(batch: Batch) -> Batch:
+
+def draw_sample(batches: Iterable[Batch], size: int, random: np.random.Generator) -> Sample:
+    """Up to `size` molecules at random, without exact copies, which would hide the noise."""
+    parts = iter(batches)
+    kept = next(parts)
+    direction = random.random(kept.terms.shape[1])
+
+    def thinned(batch: Batch) -> Sample:
         labels = np.nansum(np.atleast_2d(batch.labels.T), axis=0)
         lots = (1000 * (batch.terms @ direction + direction[0] * labels)) % 1
-        return batch.take(np.unique(lots, return_index=True)[1][:size])
+        lots, rows = np.unique(lots, return_index=True)
+        return Sample(
+            batch.take(rows[:size]), size / lots[size - 1] if len(lots) >= size else len(lots)
+        )
 
     for batch in parts:
-        sample = sample.join(batch)
-        if sample.size > 2 * size:
-            sample = thinned(sample)
-    return thinned(sample)
+        kept = kept.join(batch)
+        if kept.size > 2 * size:
+            kept = thinned(kept).molecules
+    return thinned(kept)

@@ -28,7 +28,7 @@ def fit(dataset: Dataset, settings: Settings) -> Fitted:
     vocabulary = Vocabulary.of_commonest(part[TERMS].values.numpy() for part in parts)
     with closing(Spool(_batches(dataset, settings, vocabulary, random))) as batches:
         support = vocabulary.count_support(batches)
-        sample = draw_sample(batches, _DOMAIN_SAMPLE, random)
+        sample = draw_sample(batches, _DOMAIN_SAMPLE, random).molecules
         landmarks = Landmarks(sample)
         novelty_of = HeldOutNovelty(vocabulary.families, support, landmarks)
         fitter = HeadFitter(

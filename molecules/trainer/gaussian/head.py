@@ -40,16 +40,14 @@ class HeadFitter:
         baseline = baseline_of(label, self._labelled(index), self.basis.families)
         with closing(Spool(map(baseline.remove, self._labelled(index)))) as batches:
             sample = draw_sample(batches, PRIOR_SAMPLE, self.random)
-            priors = learn_priors(self.basis, sample, _TAILS if self.is_regression else 0)
+            priors = learn_priors(self.basis, sample.molecules, _TAILS if self.is_regression else 0)
             folds = min(int((batches.fold_sizes.cumsum() < ENOUGH_HELD_OUT).sum()) + 1, FOLDS)
             problem = solver.Problem(self.basis, priors, batches, sample, folds)
             weights, errors = solver.solve(problem, self.max_steps)
             held_out = (batch.take(batch.folds < folds) for batch in batches)
-            calibrated = self._calibrate(
-                weights, baseline, draw_sample(held_out, CALIBRATION_SAMPLE, self.random)
-            )
+            tested = draw_sample(held_out, CALIBRATION_SAMPLE, self.random).molecules
         kept = baseline.restore(Weights._make(part[:, -1:] for part in weights))
-        return Head(kept, calibrated, errors)
+        return Head(kept, self._calibrate(weights, baseline, tested), errors)
 
     def _labelled(self, index: int) -> Iterator[Batch]:
         """The molecules that have this label, with it alone."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from molecules import progress
 from molecules.trainer.gaussian.basis import Basis, Weights
-from molecules.trainer.gaussian.batches import Batch, Spool
+from molecules.trainer.gaussian.batches import Sample, Spool
 from molecules.trainer.gaussian.priors import Priors, invert, trust
 
 _FEWEST_STEPS = 20
@@ -22,7 +22,7 @@ class Problem(NamedTuple):
     basis: Basis
     priors: Priors
     batches: Spool
-    sample: Batch  # The one that the priors were learned from.
+    sample: Sample  # The one that the priors were learned from.
     held_out_folds: int
 
 
@@ -36,12 +36,16 @@ def solve(problem: Problem, max_steps: int) -> Solution:
     precondition = _Preconditioner(problem, scales)
     position = np.zeros((len(scales), problem.held_out_folds + 1))
     direction = np.zeros_like(position)
+    # Exact copies of a record are no new evidence, so the prior must count for more beside them.
+    prior = problem.priors.noise * max(
+        problem.batches.fold_sizes.sum() / problem.sample.distinct, 1
+    )
     errors: list[np.ndarray] = []
     while len(errors) <= max_steps and not _has_settled(errors):
         noise = _noise_so_far(problem, errors)
         descent, curvature, error = _survey(problem, scales * position, scales * direction, noise)
-        descent = scales * descent - problem.priors.noise * position
-        curvature = scales * curvature + problem.priors.noise * direction
+        descent = scales * descent - prior * position
+        curvature = scales * curvature + prior * direction
         stiffness = _dots(direction, curvature) + np.finfo(float).tiny
         step = _dots(direction, descent) / stiffness
         position += step * direction
@@ -94,11 +98,11 @@ class _Preconditioner:
 
     def __init__(self, problem: Problem, scales: np.ndarray) -> None:
         self._basis, self._scales = problem.basis, scales
-        self._features = problem.basis.features(problem.sample)
+        self._features = problem.basis.features(problem.sample.molecules)
         # Molecules outside the sample bring directions that it lacks: a ridge stands for them.
         covariance = problem.priors.covariance
         unexplained = np.mean(1 / invert(covariance).diagonal())
-        unsampled = 1 - problem.sample.size / problem.batches.fold_sizes.sum()
+        unsampled = 1 - problem.sample.molecules.size / problem.sample.distinct
         ridge = _RIDGE * unexplained * max(unsampled, 0.1)
         self._inverse = invert(covariance + ridge * np.eye(len(covariance)))
 
