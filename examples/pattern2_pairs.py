@@ -14,7 +14,7 @@ def build(pipeline, args):
         | "Read" >> common.read_examples(args)
         | "Infer" >> common.model(args)
         | "Pair" >> inference.ToPairs()
-        | "Format" >> beam.Map(lambda pair: json.dumps(pair._asdict(), default=bytes.decode))
+        | "Format" >> beam.Map(lambda pair: json.dumps(pair._asdict(), default=repr))
     )
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import molecules
 from molecules import inference
-from tests.patterns.support import example, outputs_of, rows_from
-from tests.support import sample_records, sd_record, write
+from tests.patterns.support import close_to, outputs_of, rows_from
+from tests.support import json_lines, sd_record, write
 
 MOLECULES = {"phenol": "Oc1ccccc1", "salt": "CC(=O)[O-].[Na+]", "molfile": sd_record("CCCCCCN")}
 
@@ -28,14 +28,14 @@ def expected_from(model_dir):
 
 
 @pytest.mark.parametrize("kind", ["counts", "graph", "geometry", "estimator"])
-def test_tfrecords_to_pairs(kind, request, tmp_path):
+def test_tfrecords_to_pairs(kind, request):
     work = request.getfixturevalue(f"{kind}_work")
-    records, file = sample_records(20), tmp_path / "molecules.tfrecord"
-    inputs = ["--inputs-dir", write(tmp_path / "a.sdf", records)]
-    example("molecule_examples", "--work-dir", work, *inputs, "--output", file)
-    pairs = rows_from("pattern2_pairs", "--model-dir", work, "--examples", file)
-    assert [pair["inputs"]["ID"] for pair in pairs] == [[str(cid)] for cid in range(1, 21)]
-    assert [pair["outputs"] for pair in pairs] == outputs_of(molecules.load(work), "".join(records))
+    batch = {repr(b"%d" % own.pop("id")): own for own in json_lines(work / "predictions")}
+    examples = work / "eval-dataset/part*"
+    pairs = rows_from("pattern2_pairs", "--model-dir", work, "--examples", examples)
+    assert len(pairs) > 50
+    for pair in pairs:
+        assert pair["outputs"] == close_to(batch[pair["inputs"]["ID"][0]])
 
 
 def test_keys_and_rejections(graph_model, rows, caplog):

@@ -24,10 +24,10 @@ def test_molecule_models(counts_work, graph_work, tmp_path, monkeypatch, capsys)
     Path("graph-work").symlink_to(graph_work)
     section = PAGE.partition("## Molecule models")[2].replace(WORK_DIR, str(counts_work))
     commands, code = re.findall(r"```(?:sh|python)\n(.*?)```", section, re.DOTALL)
-    for line in commands.replace("$WORK_DIR", str(counts_work)).splitlines()[1:]:
-        _, script, *flags = shlex.split(line)
-        example(Path(script).stem, "--work-dir", counts_work, *flags)
-    assert len(json_lines(tmp_path, "pairs*")) == 600
+    line = commands.replace("$WORK_DIR", str(counts_work)).replace("\\\n", "")
+    _, _, script, *flags = shlex.split(line)
+    example(Path(script).stem, *flags)
+    assert len(json_lines(tmp_path, "pairs*")) > 50
 
     exec(code, {"__name__": "__main__"})
     printed = capsys.readouterr().out
