@@ -63,7 +63,7 @@ class Terms(NamedTuple):
 
 def count(offsets: np.ndarray, keys: np.ndarray) -> Terms:
     """How often each key occurs in each molecule."""
-    return total(offsets, keys, np.ones(len(keys)))
+    return Terms(*_total(offsets, keys, None))
 
 
 def total(offsets: np.ndarray, keys: np.ndarray, amounts: np.ndarray) -> Terms:
@@ -84,32 +84,35 @@ def as_columns(families: Mapping[Family, Terms]) -> tuple[pa.Array, pa.Array]:
 
 @kernel
 def _total(
-    offsets: np.ndarray, keys: np.ndarray, amounts: np.ndarray
+    offsets: np.ndarray, keys: np.ndarray, amounts: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    new_offsets, distinct, sums = (
-        np.zeros_like(offsets),
-        np.empty_like(keys),
-        np.zeros_like(amounts),
-    )
-    slots = 1024
-    while slots < 4 * np.diff(offsets).max():
-        slots *= 2
-    # A hash table of places in the result. Those of earlier molecules count as empty.
-    places, size = np.full(slots, -1, np.int32), 0
+    new_offsets, distinct, sums = np.zeros_like(offsets), np.empty_like(keys), np.zeros(len(keys))
+    # A hash table of each key's place in the result. Indices are unsigned, which is quicker.
+    mask = _table_size(offsets) - 1
+    held, places = np.zeros(mask + 1, np.int64), np.zeros(mask + 1, np.uint32)
+    owners, size = np.full(mask + 1, -1, np.int32), 0
     for molecule in range(len(offsets) - 1):
-        first = size
-        for term in range(offsets[molecule], offsets[molecule + 1]):
+        for term in range(np.uint64(offsets[molecule]), np.uint64(offsets[molecule + 1])):
             key = keys[term]
-            slot = key & (slots - 1)
-            while (places[slot] >= first) & (distinct[max(places[slot], 0)] != key):
-                slot = (slot + 1) & (slots - 1)
-            is_new = places[slot] < first
-            place = size if is_new else places[slot]
-            places[slot], distinct[place] = place, key
-            sums[place] += amounts[term]
+            slot = np.uint64(key & mask)
+            while (owners[slot] == molecule) & (held[slot] != key):
+                slot = np.uint64((slot + 1) & mask)
+            is_new = owners[slot] != molecule
+            place = np.uint32(size if is_new else places[slot])
+            owners[slot], held[slot], places[slot], distinct[place] = molecule, key, place, key
+            sums[place] += 1 if amounts is None else amounts[term]
             size += is_new
         new_offsets[molecule + 1] = size
     return new_offsets, distinct[:size], sums[:size]
+
+
+@kernel
+def _table_size(offsets: np.ndarray) -> int:
+    size = 1024
+    for molecule in range(len(offsets) - 1):
+        while size < 4 * (offsets[molecule + 1] - offsets[molecule]):
+            size *= 2
+    return size
 
 
 @kernel
@@ -123,8 +126,7 @@ def _append(
     all_amounts: np.ndarray,
 ) -> None:
     for molecule in range(len(ends)):
-        shift = ends[molecule] - offsets[molecule]
-        for term in range(offsets[molecule], offsets[molecule + 1]):
-            all_keys[term + shift] = keys[term] & _HASH_MASK | family
-            all_amounts[term + shift] = amounts[term]
-        ends[molecule] = offsets[molecule + 1] + shift
+        for term in range(np.uint64(offsets[molecule]), np.uint64(offsets[molecule + 1])):
+            place = np.uint64(ends[molecule])
+            all_keys[place], all_amounts[place] = keys[term] & _HASH_MASK | family, amounts[term]
+            ends[molecule] += 1

@@ -55,12 +55,12 @@ class Network(tf.Module):
     def _sum_terms(self, keys: tf.RaggedTensor, amounts: tf.RaggedTensor) -> tf.Tensor:
         # Otherwise one client's malformed example would shift its neighbours' amounts.
         tf.debugging.assert_equal(keys.row_splits, amounts.row_splits, "Terms and Amounts differ")
-        matrix = tf.SparseTensor(
-            tf.transpose([_owners(keys), self._vocabulary.number(keys.values)]),
-            tf.cast(amounts.values, tf.float64),
-            [keys.nrows(), len(self._vocabulary)],
+        return tf.raw_ops.SparseTensorDenseMatMul(
+            a_indices=_places(keys.row_lengths(), self._vocabulary.number(keys.values)),
+            a_values=tf.cast(amounts.values, tf.float64),
+            a_shape=[keys.nrows(), len(self._vocabulary)],
+            b=self._per_term,
         )
-        return tf.sparse.sparse_dense_matmul(matrix, self._per_term)
 
     def _calibrated(self, scores: tf.Tensor, signs: tf.Tensor) -> dict[str, tf.Tensor]:
         labels = [own.outputs(scores[:, at], signs) for at, own in enumerate(self._calibrations)]
@@ -70,8 +70,11 @@ class Network(tf.Module):
         }
 
 
-def _owners(lists: tf.RaggedTensor) -> tf.Tensor:
-    """The same as `value_rowids`, several times faster."""
-    rows = tf.range(lists.nrows()) * 2**32
-    places = tf.ragged.range(rows, rows + lists.row_lengths()).values
-    return tf.bitwise.right_shift(places, 32)
+def _places(row_lengths: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
+    """Each entry's (row, column), built as the halves of an int64.
+
+    `value_rowids` and `tf.stack` would take as long as all the rest of the network.
+    """
+    starts = tf.range(tf.size(row_lengths, tf.int64)) * 2**32
+    rows = tf.bitwise.right_shift(tf.ragged.range(starts, starts + row_lengths).values, 32)
+    return tf.bitcast(rows + columns * 2**32, tf.int32)
