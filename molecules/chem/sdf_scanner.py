@@ -23,7 +23,7 @@ from molecules.chem.text import (
 )
 from molecules.errors import MoleculesError
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 12 << 20  # About 2,000 records in 3D, over which a model spreads its cost per call.
 BLOCK_RECORDS = 4096
 _DELIMITER = b"$$$$"
 
