@@ -105,15 +105,6 @@ def move(source: str, destination: str) -> None:
         os.replace(source, destination)
 
 
-def move_folder(source: str, destination: str, last: str) -> None:
-    """Move a folder: at once on a disk, and in a bucket file by file, the one named `last` last."""
-    if not is_url(source):
-        return move(source, destination)
-    for path in sorted(walk(source), key=lambda path: path == f"{source}/{last}"):
-        move(path, destination + path.removeprefix(source))
-    return None
-
-
 def delete(path: str) -> None:
     """Delete one file, if it is there."""
     if is_url(path):

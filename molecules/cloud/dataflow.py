@@ -92,6 +92,7 @@ def _wait(result: Any, job: Job) -> None:
         result.wait_until_finish()
     except dataflow_runner.DataflowRuntimeException as error:
         if result.state != PipelineState.DRAINED:  # The orderly way to end a stream.
-            raise job.failure(result.state, str(error).strip().splitlines()[-1]) from None
+            cause = str(error).strip().splitlines()[-1]  # Of a worker's traceback, if there is one.
+            raise job.failure(result.state, "" if cause == "None" else cause) from None
     if result.state not in (PipelineState.DONE, PipelineState.DRAINED):
         raise job.failure(result.state, "")

@@ -9,13 +9,14 @@ from types import SimpleNamespace
 import pytest
 from packaging.requirements import Requirement
 
+from molecules import manifest
 from molecules.cloud import vertex
 from molecules.cloud.location import Location
 from molecules.cloud.package import pinned_dependencies
 from molecules.errors import MoleculesError
 from molecules.workdir import WorkDir
 from tests.cloud.loopback.cloud import PROJECT, REGION
-from tests.cloud.support import WHERE, predictions_in
+from tests.cloud.support import WHERE, predictions_in, upload
 from tests.support import ROOT, in_process, json_lines, molecules
 
 
@@ -89,9 +90,17 @@ def test_a_problem_is_found_before_anything_costs_money(
     assert not connected.dataflow.jobs
 
 
-def train_on_vertex(cloud, image=None):
-    job = vertex.training_job(WorkDir(cloud.work), [], "n2-standard-4", image)
+def train_on_vertex(cloud, *flags, image=None):
+    job = vertex.training_job(WorkDir(cloud.work), flags, "n2-standard-4", image)
     vertex.run(job, Location(PROJECT, REGION))
+
+
+def test_the_estimator_trains_on_vertex_ai(connected, machine, estimator_work):
+    connected.machine = machine
+    upload(estimator_work, connected.work)
+    train_on_vertex(connected, "--estimator", "--train-max-steps=50", image="prebuilt")
+    training = manifest.read_export(connected.work)[1].training
+    assert (training["trainer"], training["settings"]["max_steps"]) == ("estimator", 50)
 
 
 def test_a_failed_training_job_shows_its_output_and_links_to_its_logs(connected, machine, caplog):
