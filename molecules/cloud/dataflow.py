@@ -33,11 +33,12 @@ def prepare(options: PipelineOptions, paths: Iterable[str], temp_location: str) 
     cloud = options.view_as(GoogleCloudOptions)
     location = locate(cloud.project, cloud.region)
     cloud.project, cloud.region = location.project, location.region
+    cloud.temp_location = cloud.temp_location or temp_location
+    # Beam would otherwise make a bucket of its own.
+    _require_url(cloud.temp_location, "give a gs:// --work-dir or --temp_location")
     if not options.view_as(TestOptions).dry_run:
         for path in paths:
             _require_url(path, "use a gs:// URL")
-        cloud.temp_location = cloud.temp_location or temp_location
-        _require_url(cloud.temp_location, "give --temp_location gs://BUCKET/beam-temp")
         preflight.check_credentials()
         preflight.check_bucket(cloud.temp_location, location)
         preflight.check_dataflow(location)

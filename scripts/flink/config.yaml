@@ -1,9 +1,11 @@
 jobmanager.rpc.address: localhost
 taskmanager.host: localhost
 
-# A job goes on after a worker dies.
+# A job goes on after a worker dies. The delay outlasts --environment_cache_millis, or else Beam
+# would hand the work to the dead Python process again.
 restart-strategy.type: fixed-delay
 restart-strategy.fixed-delay.attempts: 3
+restart-strategy.fixed-delay.delay: 12 s
 heartbeat.interval: 2 s
 
 # Only then does Beam keep a Python worker from one stage to the next.

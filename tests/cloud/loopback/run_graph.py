@@ -46,6 +46,13 @@ def start_with_an_impulse(graph, read):
     graph.components.transforms[graph.root_transform_ids[0]].subtransforms.insert(0, "impulse")
 
 
+def give_an_output(graph, write):
+    """The local runner drops a transform that has none."""
+    [messages] = write.inputs.values()
+    write.outputs["None"] = output = f"{messages} written"
+    graph.components.pcollections[output].CopyFrom(graph.components.pcollections[messages])
+
+
 def main():
     graph = api.Pipeline.FromString(Path(sys.argv[1]).read_bytes())
     [(name, environment)] = graph.components.environments.items()
@@ -57,6 +64,8 @@ def main():
             transform.environment_id = name
         if transform.spec.urn == READ:
             start_with_an_impulse(graph, transform)
+        if transform.spec.urn == WRITE:
+            give_an_output(graph, transform)
     FnApiRunner().run_via_runner_api(graph, PipelineOptions([]))
 
 
