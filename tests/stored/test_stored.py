@@ -28,8 +28,12 @@ def test_every_version_and_kind_is_stored():
 @pytest.mark.parametrize("model", stored("model"))
 def test_a_stored_model_predicts_what_it_did(model, tmp_path):
     inputs = model.parents[1] / "molecules.sdf"
-    in_process("predict", "--model-dir", model, "batch", "--inputs-dir", inputs, "--outputs-dir", tmp_path)
-    for got, want in zip(json_lines(tmp_path), json_lines(model.parent, "predictions.jsonl"), strict=True):
+    in_process(
+        "predict", "--model-dir", model, "batch", "--inputs-dir", inputs, "--outputs-dir", tmp_path
+    )
+    for got, want in zip(
+        json_lines(tmp_path), json_lines(model.parent, "predictions.jsonl"), strict=True
+    ):
         assert got.keys() == want.keys()
         for name in want:
             np.testing.assert_allclose(np.float64(got[name]), want[name], rtol=1e-4, atol=1e-3)
