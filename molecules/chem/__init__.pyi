@@ -4,6 +4,6 @@ from .batch import Rejection as Rejection
 from .formats import read_blocks as read_blocks
 from .formats import read_text as read_text
 from .inputs import find_inputs as find_inputs
-from .sdf import SdfBlock as SdfBlock
+from .sdf.block import SdfBlock as SdfBlock
 from .structures import Structures as Structures
-from .table import TableBlock as TableBlock
+from .tables.block import TableBlock as TableBlock

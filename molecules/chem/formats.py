@@ -6,10 +6,12 @@ from typing import Any, cast
 
 import more_itertools
 
-from molecules.chem import delimited, inputs, molfile, parquet, sdf_scanner
+from molecules.chem import inputs
 from molecules.chem.batch import TOP, Block, Bookmark
-from molecules.chem.sdf import SdfBlock
+from molecules.chem.sdf import molfile, scanner
+from molecules.chem.sdf.block import SdfBlock
 from molecules.chem.streams import HEAD_BYTES
+from molecules.chem.tables import delimited, parquet
 from molecules.errors import MoleculesError
 
 _JOINED = 256
@@ -54,7 +56,7 @@ def bookmarks(file: str, smiles_column: str | None, offsets: Sequence[int]) -> l
 def _read(file: str, smiles_column: str | None, start: Bookmark) -> Iterator[Block]:
     suffix = inputs.suffix_of(file)
     if suffix in inputs.SDF_SUFFIXES:
-        return sdf_scanner.read(file, start.offset)
+        return scanner.read(file, start.offset)
     if suffix in inputs.PARQUET_SUFFIXES:
         return parquet.read(file, smiles_column, start.offset)
     return delimited.read(file, smiles_column, start)
@@ -64,5 +66,5 @@ def read_text(text: str | bytes, name: str) -> Block:
     """The records of a molfile, of SDF text, or of SMILES lines with optional titles."""
     content = text.encode(errors="replace") if isinstance(text, str) else text
     if molfile.looks_like_molfile(content):
-        return sdf_scanner.scan_text(content, name)
+        return scanner.scan_text(content, name)
     return delimited.smiles_lines(content.decode("utf-8-sig", "replace").splitlines(), name)

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import inspect
 import logging
 import os
 from collections.abc import Callable
@@ -23,7 +22,7 @@ log = logging.getLogger(__name__)
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code in the user's cache."""
     usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_dir(Path(inspect.getfile(function)).parent)
+    numba.config.CACHE_DIR = _cache_dir(function.__module__.split(".")[1])
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
@@ -31,10 +30,10 @@ def kernel(function: Function) -> Function:
 
 
 @functools.cache
-def _cache_dir(package: Path) -> str:
+def _cache_dir(package: str) -> str:
     # numba notices a change to a kernel's own file, but not to the kernels and tables it uses.
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in sorted(package.glob("*.py")):
+    for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
         digest.update(source.read_bytes())
     folder = platformdirs.user_cache_path("molecules") / "kernels" / digest.hexdigest()[:16]
     try:

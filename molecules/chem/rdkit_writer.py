@@ -2,11 +2,11 @@
 
 from rdkit import Chem, rdBase
 
-from molecules.chem import molfile
 from molecules.chem.batch import Block
-from molecules.chem.sdf import SdfBlock
+from molecules.chem.sdf import molfile
+from molecules.chem.sdf.block import SdfBlock
 from molecules.chem.structures import DATIVE, Structures
-from molecules.chem.table import TableBlock
+from molecules.chem.tables.block import TableBlock
 
 _BOND_TYPES = {
     DATIVE: Chem.BondType.DATIVE,

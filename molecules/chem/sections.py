@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from rdkit import Chem
 
-from molecules.chem import molfile
 from molecules.chem.batch import Block, MoleculeBatch, all_in
 from molecules.chem.elements import missing_hydrogens, valences_and_degrees
-from molecules.chem.sdf import SdfBlock
+from molecules.chem.sdf import molfile
+from molecules.chem.sdf.block import SdfBlock
+from molecules.chem.sdf.v2000 import RADICAL_CODE, ZERO_VALENCE_CODE
 from molecules.chem.structures import DATIVE, Structures
-from molecules.chem.table import TableBlock, text_table
-from molecules.chem.v2000 import RADICAL_CODE, ZERO_VALENCE_CODE
+from molecules.chem.tables.block import TableBlock, text_table
 
 MOLFILE_SECTION, SMILES_SECTION = "MDF", "SMILES"
 _COORDINATION_BOND = 9

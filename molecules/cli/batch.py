@@ -51,8 +51,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _predict(args: argparse.Namespace, files: list[str], folder: str) -> None:
-    from molecules.inference.batch import Output, predict_files
-    from molecules.inference.ranking import Ranking
+    from molecules.inference.batch.ranking import Ranking
+    from molecules.inference.batch.step import Output, predict_files
     from molecules.pubchem import ParseSDF
 
     kept = args.top or args.bottom

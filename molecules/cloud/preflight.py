@@ -13,10 +13,10 @@ from google.cloud import aiplatform_v1, dataflow_v1beta3
 from google.cloud.aiplatform.constants.base import SUPPORTED_REGIONS
 from google.cloud.storage import Client
 
-from molecules.buckets import no_credentials
 from molecules.cloud import logs, vertex
 from molecules.cloud.location import Location
 from molecules.errors import MoleculesError
+from molecules.storage.buckets import no_credentials
 
 SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 # TensorFlow and Beam look at the bucket itself before they write to it.

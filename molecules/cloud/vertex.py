@@ -18,7 +18,7 @@ from molecules.cloud.location import Location
 from molecules.cloud.logs import JobLog
 from molecules.cloud.package import build_package, package_name
 from molecules.errors import MoleculesError
-from molecules.publication import BOOKKEEPING
+from molecules.storage.publication import BOOKKEEPING
 from molecules.workdir import WorkDir
 
 _PYTHON_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}"

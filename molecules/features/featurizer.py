@@ -11,8 +11,8 @@ from molecules.chem.structures import Structures
 from molecules.errors import MoleculesError
 from molecules.features.counts import COUNTS, count_atoms
 from molecules.features.labels import NO_LABELS, Labels
-from molecules.features.parent import parents
 from molecules.features.sets import FEATURE_SETS, FeatureSet
+from molecules.features.topology.parent import parents
 from molecules.manifest import FeatureChoice
 
 

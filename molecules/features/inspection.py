@@ -11,7 +11,7 @@ import numpy as np
 from molecules.accounting import Tally
 from molecules.chem.batch import MoleculeBatch, RecordError
 from molecules.chem.numbers import read_number
-from molecules.chem.sdf import SdfBlock
+from molecules.chem.sdf.block import SdfBlock
 from molecules.chem.structures import MAX_ATOMS
 from molecules.features.counts import count_atoms
 from molecules.features.labels import PUBCHEM_ENERGY, Labels

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from molecules.chem.structures import Structures
-from molecules.features.atom_types import types_of
-from molecules.features.descriptors import DESCRIPTOR_COUNT, descriptors_of
-from molecules.features.geometry import geometry_terms
-from molecules.features.graph import graph_terms
-from molecules.features.screening import only_conformers, without_crowded_atoms
-from molecules.features.skeleton import skeleton_of, with_drawn_hydrogens
-from molecules.features.terms import Family, Terms, as_columns
+from molecules.features.structural.atom_types import types_of
+from molecules.features.structural.descriptors import DESCRIPTOR_COUNT, descriptors_of
+from molecules.features.structural.geometry import geometry_terms
+from molecules.features.structural.graph import graph_terms
+from molecules.features.structural.screening import only_conformers, without_crowded_atoms
+from molecules.features.structural.terms import Family, Terms, as_columns
+from molecules.features.topology.skeleton import skeleton_of, with_drawn_hydrogens
 
 # The columns, a row for each molecule, and why any row cannot be used.
 Computed = tuple[dict[str, pa.Array], dict[int, str]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from molecules.chem.structures import Structures
-from molecules.features.identity import scaffold_keys, structure_keys
+from molecules.features.topology.identity import scaffold_keys, structure_keys
 
 _STEPS = 1_000_000
 

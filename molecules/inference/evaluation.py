@@ -13,11 +13,11 @@ from molecules.features.counts import count_atoms
 from molecules.features.featurizer import FeatureBatch, featurize
 from molecules.features.labels import Labels
 from molecules.features.split import Split
-from molecules.publication import publishing
-from molecules.trainer import report
-from molecules.trainer.assessment import Assessment
+from molecules.storage.publication import publishing
 from molecules.trainer.dataset import LABELS
 from molecules.trainer.exported import ExportedModel
+from molecules.trainer.report import page
+from molecules.trainer.report.assessment import Assessment
 
 _REJECTED = "rejected-evaluation.jsonl"
 
@@ -48,8 +48,8 @@ def evaluate(
                 tally += Tally.of(len(block), scored, molecules.reasons.values())
                 progress.advance(len(block))
         tally.require_results()
-        page = report.render(model.manifest, assessment, tally, "the files given")
-        storage.write(staged[workdir.REPORT_NAME], page.encode())
+        html = page.render(model.manifest, assessment, tally, "the files given")
+        storage.write(staged[workdir.REPORT_NAME], html.encode())
         publication.commit(
             staged if tally.rejected else {workdir.REPORT_NAME: staged[workdir.REPORT_NAME]}
         )

@@ -13,9 +13,9 @@ from molecules import storage
 from molecules.chem import inputs as files
 from molecules.chem.batch import Block
 from molecules.chem.formats import read_files
-from molecules.chem.sdf import SdfBlock
+from molecules.chem.sdf.block import SdfBlock
 from molecules.chem.survey import require_names
-from molecules.chem.table import BLOCK_ROWS, TableBlock
+from molecules.chem.tables.block import BLOCK_ROWS, TableBlock
 from molecules.errors import MoleculesError
 from molecules.inference import tables
 from molecules.inference.results import PredictionBatch

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from more_itertools import map_reduce
 
-from molecules.chem import SdfBlock, delimited
+from molecules.chem import SdfBlock
 from molecules.chem.batch import Id
+from molecules.chem.tables import delimited
 
 if TYPE_CHECKING:
     from molecules.inference.model import Model

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from molecules.chem.batch import Block
-from molecules.chem.table import TableBlock
+from molecules.chem.tables.block import TableBlock
 from molecules.inference.results import PredictionBatch, as_written
 
 

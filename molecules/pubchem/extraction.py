@@ -18,7 +18,7 @@ from molecules.chem import inputs
 from molecules.chem.formats import read_blocks
 from molecules.chem.streams import open_content
 from molecules.errors import MoleculesError
-from molecules.publication import BOOKKEEPING, Publication, publishing
+from molecules.storage.publication import BOOKKEEPING, Publication, publishing
 from molecules.workdir import WorkDir
 
 PUBCHEM = os.environ.get(

@@ -28,7 +28,7 @@ from molecules.pubchem.scaling import feature_spec_for, normalize_inputs
 from molecules.pubchem.shards import Receipt, SaveReceipt, Shard, load_receipt
 from molecules.pubchem.source import ParseSDF
 from molecules.pubchem.validation import ValidateInputData
-from molecules.publication import Publication, publishing
+from molecules.storage.publication import Publication, publishing
 from molecules.workdir import WorkDir
 
 

@@ -12,14 +12,15 @@ from molecules import manifest, progress, storage, workdir
 from molecules.errors import MoleculesError
 from molecules.features.featurizer import choose_features
 from molecules.manifest import ModelManifest
-from molecules.publication import publishing
-from molecules.trainer import counts_network, estimator, report, tensorboard_logs
-from molecules.trainer.assessment import Assessment, assess_on_dataset
+from molecules.storage.publication import publishing
+from molecules.trainer import counts_network, estimator, tensorboard_logs
 from molecules.trainer.dataset import Dataset
 from molecules.trainer.export import export
 from molecules.trainer.exported import ExportedModel
 from molecules.trainer.fitting import Fitted, Settings
 from molecules.trainer.gaussian import fit as gaussian_process
+from molecules.trainer.report import page
+from molecules.trainer.report.assessment import Assessment, assess_on_dataset
 from molecules.workdir import WorkDir
 
 # The model for each feature set.
@@ -54,8 +55,8 @@ def train(work: WorkDir, settings: Settings, use_estimator: bool = False) -> Tra
             raise MoleculesError(f"the dataset is damaged; run preprocess again: {error}") from None
         except tf.errors.ResourceExhaustedError as error:
             raise MoleculesError(error.message) from None
-        page = report.render(model, assessment, dataset.manifest.tally, "the evaluation side")
-        storage.write(f"{scratch}/{workdir.REPORT}", page.encode())
+        html = page.render(model, assessment, dataset.manifest.tally, "the evaluation side")
+        storage.write(f"{scratch}/{workdir.REPORT}", html.encode())
         publication.add_folder(export_dir, final := _next_export(work), last=workdir.MODEL_MANIFEST)
         publication.commit(publication.staged_below(workdir.MODEL))
     return Trained(final, model, assessment)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from molecules import buckets
 from molecules.cloud.package import build_package
+from molecules.storage import buckets
 from tests.cloud.loopback.cloud import BUCKET, Cloud
 from tests.cloud.loopback.machine import Machine
 

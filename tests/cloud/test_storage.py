@@ -11,9 +11,10 @@ from datetime import timedelta
 import pandas as pd
 import pytest
 
-from molecules import lease, manifest, storage
+from molecules import manifest, storage
 from molecules.errors import MoleculesError
-from molecules.publication import locked, publishing
+from molecules.storage import lease
+from molecules.storage.publication import locked, publishing
 from tests.cloud.support import predictions_in, upload
 from tests.support import ENERGY, in_process, inspected, json_lines, molecules, refused
 

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from molecules.errors import MoleculesError
-from molecules.publication import publishing
+from molecules.storage.publication import publishing
 from tests.support import (
     command,
     in_process,
@@ -78,7 +78,8 @@ def test_a_second_run_is_refused_and_a_killed_one_leaves_no_trace(work, large, s
 
 KILL_IN_COMMIT = """
 import itertools, os, sys
-from molecules import publication, storage
+from molecules.storage import publication
+from molecules import storage
 
 folder, moves_allowed = sys.argv[1], int(sys.argv[2])
 moves, move = itertools.count(), storage.move

@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 from rdkit import Chem
 
-from molecules.chem.table import TableBlock
+from molecules.chem.tables.block import TableBlock
 from tests.support import ENERGY, in_process, sample_records, write
 
 RESULTS = [f"{ENERGY}_{part}" for part in ("predicted", "low", "high")]

@@ -7,9 +7,9 @@ import pytest
 from rdkit import Chem
 from rdkit.Chem.Scaffolds import MurckoScaffold
 
-from molecules.features.identity import scaffold_keys, structure_keys
-from molecules.features.rings import LARGE_RING
-from molecules.features.skeleton import skeleton_of
+from molecules.features.topology.identity import scaffold_keys, structure_keys
+from molecules.features.topology.rings import LARGE_RING
+from molecules.features.topology.skeleton import skeleton_of
 from tests.models.support import AWKWARD, conformers, shuffled, structures_of
 
 

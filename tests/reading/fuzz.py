@@ -10,7 +10,8 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from molecules.chem import TableBlock, sdf_scanner
+from molecules.chem import TableBlock
+from molecules.chem.sdf import scanner
 
 SMILES = [
     b"C[C@@H]1CC[NH+](C/C=C\\c2cc3ccc(Cl)cc3[nH]2)C1.[Br-]",
@@ -64,7 +65,7 @@ def fuzz(rounds, seed):
     files = [path.read_bytes() for path in sorted(Path(__file__).with_name("cases").glob("*.sdf"))]
     for _ in range(rounds):
         for text in files:
-            check(sdf_scanner.scan_text(damage(text, rng), "fuzz"))
+            check(scanner.scan_text(damage(text, rng), "fuzz"))
         smiles = [damage(rng.choice(SMILES), rng).decode("latin-1") for _ in range(200)]
         check(TableBlock.from_smiles(smiles, "fuzz"))
 

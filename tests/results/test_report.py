@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, strategies
 
 import molecules
-from molecules.trainer.scores import ClassificationScore
+from molecules.trainer.report.scores import ClassificationScore
 from tests.support import ENERGY, in_process, json_lines, sample_records, sd_record, write
 
 HOSTILE = "<script>alert(1)</script>"

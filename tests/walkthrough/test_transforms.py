@@ -17,7 +17,9 @@ from apache_beam.testing.util import assert_that, equal_to
 from hypothesis import given, settings, strategies
 
 from molecules import pubchem
-from molecules.chem import delimited, sdf_scanner, streams
+from molecules.chem import streams
+from molecules.chem.sdf import scanner
+from molecules.chem.tables import delimited
 from molecules.errors import MoleculesError
 from molecules.pubchem import batching, portions
 from molecules.pubchem.runner import pipeline
@@ -237,7 +239,7 @@ def test_any_bundles_hold_each_record_once(splittable, bundle_size, block_bytes)
     expected = source_test_utils.read_from_source(source)
     assert len(expected) == 8 + 8 + 203 + 3 + 3 + 100
     with (
-        mock.patch.object(sdf_scanner, "BLOCK_BYTES", block_bytes),
+        mock.patch.object(scanner, "BLOCK_BYTES", block_bytes),
         mock.patch.object(streams, "HEAD_BYTES", 300),
         mock.patch.object(delimited, "BLOCK_ROWS", 7),
     ):

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         from molecules.chem.inputs import find_inputs
         from molecules.chem.survey import require_names
         from molecules.features.labels import Labels
-        from molecules.publication import locked
+        from molecules.storage.publication import locked
 
         if not storage.children(work / workdir.DATA):
             raise MoleculesError(f"no data in {work / workdir.DATA}; run extract first")

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from molecules.publication import locked
+    from molecules.storage.publication import locked
 
     with locked(args.work_dir.root):
         extract.run(args, default=["pubchem" if args.max_data_files else "sample"])

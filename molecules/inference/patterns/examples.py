@@ -12,7 +12,7 @@ from tfx_bsl.public import tfxio
 
 from molecules import manifest
 from molecules.chem import Rejection, SdfBlock, TableBlock
-from molecules.chem.table import BLOCK_ROWS
+from molecules.chem.tables.block import BLOCK_ROWS
 from molecules.errors import MoleculesError
 from molecules.features.featurizer import featurize
 from molecules.manifest import FeatureChoice

@@ -8,8 +8,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from molecules.chem import SdfBlock, molfile, sdf_scanner
+from molecules.chem import SdfBlock
 from molecules.chem.batch import RecordError
+from molecules.chem.sdf import molfile, scanner
 
 MAX_MOLECULES = 10_000
 _POSITIONS = re.compile(r"\d{1,18}(,\d{1,18})*", re.ASCII)
@@ -44,7 +45,7 @@ def unpack(message: Message) -> list[Record]:
     data, attributes = message.data, message.attributes
     is_sdf = molfile.looks_like_molfile(data)
     texts: Sequence[bytes | str] = (
-        sd_records(sdf_scanner.scan_text(data, "")) if is_sdf else _smiles_lines(data)
+        sd_records(scanner.scan_text(data, "")) if is_sdf else _smiles_lines(data)
     )
     if not texts:
         raise RecordError("the message holds no molecule")

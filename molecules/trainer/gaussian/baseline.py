@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molecules.features.terms import Family
+from molecules.features.structural.terms import Family
 from molecules.manifest import LabelSummary
 from molecules.trainer.gaussian.basis import Weights
 from molecules.trainer.gaussian.batches import Batch

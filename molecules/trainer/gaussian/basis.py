@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from molecules.features.terms import FAMILIES
+from molecules.features.structural.terms import FAMILIES
 from molecules.trainer.gaussian.batches import Batch
 from molecules.trainer.gaussian.landmarks import Landmarks, similarity
 

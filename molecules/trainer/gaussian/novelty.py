@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from molecules.features.terms import BASIC_FAMILIES
+from molecules.features.structural.terms import BASIC_FAMILIES
 from molecules.trainer.gaussian.batches import Batch
 from molecules.trainer.gaussian.landmarks import Landmarks
 

@@ -7,7 +7,7 @@ import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 
-from molecules.features.terms import FAMILIES
+from molecules.features.structural.terms import FAMILIES
 from molecules.trainer.gaussian.batches import FOLDS, Batch
 
 MOST_TERMS = 500_000

@@ -1,0 +1,1 @@
+"""Tables of SMILES: CSV, TSV, SMILES files and Parquet, and the kernel for SMILES."""

@@ -1,0 +1,1 @@
+"""The terms and descriptors of the `graph` and `geometry` feature sets."""

@@ -1,0 +1,41 @@
+"""Files on a disk or in a bucket, and the locks and journals that publish them safely."""
+
+from molecules.storage.files import (
+    absolute,
+    children,
+    create,
+    delete,
+    delete_folder,
+    is_file,
+    is_url,
+    match,
+    modified,
+    move,
+    open_file,
+    plainly_named,
+    read,
+    same_place,
+    size,
+    walk,
+    write,
+)
+
+__all__ = [
+    "absolute",
+    "children",
+    "create",
+    "delete",
+    "delete_folder",
+    "is_file",
+    "is_url",
+    "match",
+    "modified",
+    "move",
+    "open_file",
+    "plainly_named",
+    "read",
+    "same_place",
+    "size",
+    "walk",
+    "write",
+]
