@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--batch-size",
         type=arguments.between(int, 1, 1_000_000),
         metavar="N",
-        help="molecules a step",
+        help="molecules at a time",
     )
     parser.add_argument(
         "--train-max-steps",
