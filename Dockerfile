@@ -4,7 +4,6 @@ ARG PYTHON=3.11
 
 FROM apache/beam_python${PYTHON}_sdk:2.79.0 AS beam
 
-# Not the slim image, which lacks the libraries that RDKit draws with.
 FROM python:${PYTHON} AS base
 WORKDIR /opt/molecules
 COPY requirements.txt .

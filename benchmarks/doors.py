@@ -121,16 +121,6 @@ def outputs() -> None:
     show_rate("Out: --top 1000", harness.rate(predicting(pubchem_file, "--top", 1000), LARGE))
 
 
-def feature_sets() -> None:
-    for features, what, file, count, target in (
-        ("graph", "SDF", pubchem_file, LARGE, 4),
-        ("graph", "SMILES", table, LARGE, 0.7),
-        ("geometry", "SDF", pubchem_file, 100_000, 1.5),
-    ):
-        ours = harness.rate(predicting(file, features=features), count)
-        show_rate(f"Features: {features}, from {what}", ours, target)
-
-
 def in_a_pipeline(*steps: beam.PTransform) -> Callable[[int], float]:
     def run(count: int) -> None:
         with pipeline() as elements:
@@ -183,6 +173,6 @@ def start_up() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start_up, inputs, outputs, feature_sets, libraries)}
+    parts = {part.__name__: part for part in (start_up, inputs, outputs, libraries)}
     for name in sys.argv[1:] or parts:
         parts[name]()

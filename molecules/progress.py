@@ -16,7 +16,7 @@ def showing(what: str, unit: str, total: int | None = None) -> Iterator[None]:
     with tqdm(
         desc=f"  {what}",
         unit=f" {unit}",
-        unit_scale=True,
+        unit_scale=unit == "bytes",
         total=total,
         leave=False,
         delay=interval,

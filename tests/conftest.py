@@ -1,6 +1,7 @@
 """Trained work directories, made once for the whole run. Tests must not change them."""
 
 import os
+import signal
 
 import filelock
 import pytest
@@ -11,6 +12,8 @@ from tests.support import ENERGY, molecules, sample_records, write
 
 os.environ["NO_GCE_CHECK"] = "true"  # Google's clients must not look for a metadata server.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # As in the commands, whose results tests compare.
+# A background job ignores Ctrl-C, and so would the programs that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

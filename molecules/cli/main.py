@@ -17,7 +17,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 def main(verb: str | None = None) -> None:
     """Run `verb` with the command line's arguments, or else the verb that they name."""
     args = (_verb_parser(verb) if verb else command_parser()).parse_args()
-    _prepare_process(args.verbose)
+    _prepare_process(args)
     try:
         args.run(args)
     except KeyboardInterrupt:
@@ -66,10 +66,15 @@ def _add_verb(parser: argparse.ArgumentParser, module: ModuleType) -> None:
     parser.set_defaults(run=module.run)
 
 
-def _prepare_process(verbose: bool) -> None:
+def _prepare_process(args: argparse.Namespace) -> None:
     # With the usual threshold, a third of TensorFlow's import goes on collecting no garbage.
     gc.set_threshold(100_000, 10, 100)
     # Batches are too small to share among threads, whose waiting would only burn CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    messages.set_up_logging(verbose)
+    if getattr(args, "mode", None) == "batch":  # Each worker thread then runs its own operations.
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+        os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")
+    # Once glibc has freed a buffer this large, it reuses each block's pages and maps no new ones.
+    bytes(31 << 20)
+    messages.set_up_logging(args.verbose)

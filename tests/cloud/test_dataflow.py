@@ -53,7 +53,8 @@ def test_preprocess_and_batch(trained_bucket, machine, counts_work):
     succeeds(cloud, " batch ")
 
     dataset = json.loads(storage.read(f"{cloud.work}/dataset.json"))
-    assert dataset == json.loads((counts_work / "dataset.json").read_bytes())
+    local = json.loads((counts_work / "dataset.json").read_bytes())
+    assert dataset == local | {"extraction": dataset["extraction"]}  # That depends on the paths.
     expected = json_lines(counts_work / "predictions")
     assert predictions_in(cloud, f"{cloud.work}/predictions") == expected
     for job in cloud.dataflow.jobs.values():

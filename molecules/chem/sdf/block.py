@@ -134,7 +134,8 @@ class SdfBlock(Block):
         ends = self._items.value_ends[items]
         values = self._slices(self._items.value_starts[items], ends)
         for cut in np.flatnonzero(ends == self.ends[self._items.rows[items]]):
-            values[cut] += " (cut off)"  # With no line end, -12 may be what is left of -123.75.
+            if values[cut]:  # With no line end, -12 may be what is left of -123.75.
+                values[cut] += " (cut off)"
         return values
 
     def _read_with_rdkit(self, row: int) -> Structures:

@@ -13,7 +13,7 @@ from molecules import manifest, progress, storage
 from molecules.accounting import Tally
 from molecules.errors import MoleculesError
 from molecules.features.labels import NO_LABELS
-from molecules.inference.batch import ranking as rankings
+from molecules.inference.batch.ranking import Best, Ranking
 from molecules.inference.batch.sinks import SINKS
 from molecules.inference.pipeline import BatchSink, run
 from molecules.inference.results import PredictionBatch
@@ -33,7 +33,7 @@ class Output:
     folder: str
     format: str = "jsonl"
     id_name: str | None = None
-    ranking: rankings.Ranking | None = None
+    ranking: Ranking | None = None
 
 
 def predict_files(
@@ -66,7 +66,7 @@ class WritePredictions(BatchSink):
         if self._output.ranking:
             best = (
                 predictions
-                | "Rank" >> rankings.Best(self._output.ranking)
+                | "Rank" >> Best(self._output.ranking)
                 | "Write the best" >> beam.Map(_write_best, self._staging, self._output.format)
             )
             receipts = (receipts, best) | beam.Flatten()
