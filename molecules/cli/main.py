@@ -72,9 +72,15 @@ def _prepare_process(args: argparse.Namespace) -> None:
     # Batches are too small to share among threads, whose waiting would only burn CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    if getattr(args, "mode", None) == "batch":  # Each worker thread then runs its own operations.
-        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-        os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")
+    if getattr(args, "mode", None) == "batch":
+        _trim_tensorflow()
     # Once glibc has freed a buffer this large, it reuses each block's pages and maps no new ones.
     bytes(31 << 20)
     messages.set_up_logging(args.verbose)
+
+
+def _trim_tensorflow() -> None:
+    """Batch prediction has worker threads of its own, and a SavedModel needs no Keras."""
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")  # In the calling thread.
+    sys.modules["keras"] = None  # type: ignore[assignment]  # TensorFlow imports it if it can.
