@@ -32,7 +32,7 @@ def writers(cluster, folder):
     found = set()
     for process in psutil.Process(cluster.process.pid).children(recursive=True):
         with suppress(psutil.Error):
-            is_worker = any(word.endswith("boot.py") for word in process.cmdline())
+            is_worker = any(word.startswith("--provision_endpoint") for word in process.cmdline())
             if is_worker and any(str(folder) in file.path for file in process.open_files()):
                 found.add(process)
     return found
