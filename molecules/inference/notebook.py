@@ -14,6 +14,7 @@ from molecules.chem import inputs as files
 from molecules.chem.batch import Block
 from molecules.chem.formats import read_files
 from molecules.chem.sdf.block import SdfBlock
+from molecules.chem.sdf.molfile import is_molfile
 from molecules.chem.survey import require_names
 from molecules.chem.tables.block import BLOCK_ROWS, TableBlock
 from molecules.errors import MoleculesError
@@ -58,8 +59,9 @@ def _as_text(molecule: Any) -> str:
 
 def _blocks_of_texts(texts: Iterable[str]) -> Iterator[Block]:
     done = 0
-    for is_molfile, run in itertools.groupby(texts, lambda text: "\n" in text.strip()):
+    for are_molfiles, run in itertools.groupby(texts, is_molfile):
+        read = SdfBlock.from_records if are_molfiles else TableBlock.from_smiles
         while part := list(itertools.islice(run, BLOCK_ROWS)):
-            block = (SdfBlock.from_records if is_molfile else TableBlock.from_smiles)(part, "input")
+            block = read(part, "input")
             yield replace(block, positions=block.positions + done)
             done += len(part)

@@ -34,6 +34,11 @@ def looks_like_molfile(text: Text) -> bool:
     return bool(_ANY_MARK.search(text))
 
 
+def is_molfile(molecule: str) -> bool:
+    """Whether the text of one molecule is a molfile. A SMILES has only one line."""
+    return "\n" in molecule.strip()
+
+
 def has_atoms(text: str) -> bool:
     return bool(_ANY_ATOM.search(text))
 

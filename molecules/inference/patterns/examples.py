@@ -12,6 +12,7 @@ from tfx_bsl.public import tfxio
 
 from molecules import manifest
 from molecules.chem import Rejection, SdfBlock, TableBlock
+from molecules.chem.sdf.molfile import is_molfile
 from molecules.chem.tables.block import BLOCK_ROWS
 from molecules.errors import MoleculesError
 from molecules.features.featurizer import featurize
@@ -94,7 +95,7 @@ def _row_example(row: Mapping[str, Any], key_column: str) -> tuple[Any, bytes]:
 
 def _molecule_examples(batch: Sequence[Any], choice: FeatureChoice) -> Iterator[tuple[Any, bytes]]:
     keyed = [(key, text if isinstance(text, str) else "") for key, text in batch]
-    kinds = partition(lambda pair: "\n" in pair[1].strip(), keyed)
+    kinds = partition(lambda pair: is_molfile(pair[1]), keyed)
     for read, pairs in zip((TableBlock.from_smiles, SdfBlock.from_records), kinds, strict=True):
         if alike := list(pairs):
             keys, texts = zip(*alike, strict=True)

@@ -10,6 +10,7 @@ import tensorflow as tf
 from google.protobuf.message import DecodeError
 
 from molecules.chem.batch import RecordError
+from molecules.chem.sdf.molfile import is_molfile
 from molecules.features.counts import COUNTS
 from molecules.features.featurizer import schema_of
 from molecules.inference.model import Model
@@ -49,8 +50,9 @@ class MoleculeAnswers:
         if isinstance(instance, str):
             if not instance.strip():
                 raise RecordError("the instance is empty")
-            is_molfile = "\n" in instance.strip()
-            return ("molfile", instance.encode()) if is_molfile else ("smiles", instance.strip())
+            if is_molfile(instance):
+                return "molfile", instance.encode()
+            return "smiles", instance.strip()
         if is_example(instance):
             return "example", read_example(instance, self._columns)
         counts = _read_counts(instance)

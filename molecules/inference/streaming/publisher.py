@@ -49,8 +49,7 @@ class Publisher:
         progress.advance(molecules)
 
     def _messages(self, block: Block) -> Iterator[Outgoing]:
-        file = block.files[0].encode(errors="replace").decode()
-        attributes = {"file": file[-_ATTRIBUTE_CHARACTERS:]}
+        attributes = {"file": block.files[0][-_ATTRIBUTE_CHARACTERS:]}
         if self.id_name:
             attributes["id"] = self.id_name
         for pack in constrained_batches(
